@@ -1,0 +1,1 @@
+"""What every layer shares: input checks, settings, saving and printed results."""

@@ -1,0 +1,1 @@
+"""The `regretless` command, one subcommand to a file: parse, call the library, print."""

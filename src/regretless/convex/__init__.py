@@ -1,0 +1,1 @@
+"""Online convex optimization: regularizers, domains, losses, learners and recipes."""

@@ -1,0 +1,1 @@
+"""What a log of decisions can tell: a policy's value, and a winner."""

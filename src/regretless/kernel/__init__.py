@@ -1,0 +1,1 @@
+"""The compiled fast path, and the only package that knows Numba's internals."""

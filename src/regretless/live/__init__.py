@@ -1,0 +1,1 @@
+"""Durable experiments, their HTTP service and its dashboard."""

@@ -1,0 +1,1 @@
+"""The plot style, and figures drawn from plain arrays."""

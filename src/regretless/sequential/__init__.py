@@ -1,0 +1,1 @@
+"""The jobs built on convex learners: combine, portfolio and train."""
