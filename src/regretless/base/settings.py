@@ -12,7 +12,7 @@ from typing import Any, TypeVar, dataclass_transform
 from regretless.base.checks import unknown
 from regretless.base.saving import Saveable
 
-Kind = TypeVar("Kind", bound="Settings")
+Kind = TypeVar("Kind")
 
 
 @dataclass_transform(frozen_default=True)

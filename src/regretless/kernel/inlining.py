@@ -1,0 +1,92 @@
+"""Functions and `NamedTuple` methods that compiled code calls.
+
+Numba would optimize each and generate its machine code, and then do both again in every caller.
+These are only translated, and inlined into the entry point, which compiles several times faster.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar
+
+from numba import typeof, types
+from numba.core import codegen, compiler, registry, targetconfig
+from numba.core.typing import templates
+from numba.extending import lower_builtin
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call `function`. It stays an ordinary function for Python."""
+    templates.infer_global(function, types.Function(_template(function)))
+    return function
+
+
+class _InlineLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@functools.cache
+def _translate(function: Any, arguments: tuple[Any, ...], allocates: bool, checks: bool) -> Any:
+    flags = compiler.Flags()
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
+    flags.error_model, flags.nrt, flags.boundscheck = "numpy", allocates, checks
+    target = registry.cpu_target
+    library = _InlineLibrary(target.target_context.codegen(), function.__qualname__)
+    contexts = target.typing_context, target.target_context
+    return compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+
+
+def _translation(function: Any, arguments: tuple[Any, ...]) -> Any:
+    """A callee counts references and checks bounds exactly when its caller does."""
+    caller = targetconfig.ConfigStack().top()
+    return _translate(function, arguments, bool(caller.nrt), bool(caller.boundscheck))
+
+
+@functools.cache
+def _template(function: Any) -> Any:
+    class Call(templates.AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+            receiver = (self.this,) if hasattr(self, "this") else ()
+            parameters = inspect.signature(function)
+            folded = templates.fold_arguments(
+                parameters,
+                (*receiver, *arguments),
+                keywords,
+                normal_handler=lambda _index, _parameter, kind: types.unliteral(kind),
+                default_handler=lambda _index, _parameter, default: typeof(default),
+                stararg_handler=None,
+            )
+            result = _translation(function, folded).signature.return_type
+            signature = result(*folded).replace(pysig=parameters)
+            return signature.as_method() if receiver else signature
+
+    @lower_builtin(function, types.VarArg(types.Any))  # type: ignore[untyped-decorator]
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        callee = _translation(function, tuple(signature.args))
+        context.add_linking_libs([callee.library])
+        return context.call_internal(builder, callee.fndesc, signature, values)
+
+    return Call
+
+
+@templates.infer_getattr
+class _Methods(templates.AttributeTemplate):  # type: ignore[misc]
+    key = types.BaseNamedTuple
+
+    def generic_resolve(self, state: Any, name: str) -> Any:
+        method = getattr(state.instance_class, name, None)
+        if isinstance(method, FunctionType) and not name.startswith("__"):
+            return types.BoundFunction(_template(method), state)
+        return None

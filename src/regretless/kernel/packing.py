@@ -1,0 +1,208 @@
+"""State laid out flat, so that it is cheap to pass to compiled code, to copy and to widen."""
+
+import enum
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numba import typeof, types
+from numba.core import cgutils
+from numba.extending import NativeValue, models, register_model, unbox
+from numpy.typing import ArrayLike, NDArray
+
+from regretless.kernel.jit import JIT_IS_ON, CompileError, dispatcher, entry_point
+from regretless.kernel.lanes import FLAG, INTEGER, REAL, WIDTH, Lanes
+from regretless.kernel.tables import LaneArray
+
+State = TypeVar("State")
+ITEMS = {np.dtype(np.float64): REAL, np.dtype(np.int64): INTEGER}
+WORDS_IN_A_CACHE_LINE = 8
+
+
+class Mode(enum.Enum):
+    """How code runs, fastest first."""
+
+    LANES = "many runs at once"
+    SINGLE = "compiled, one run at a time"
+    PYTHON = "plain Python"
+
+
+def shared(values: ArrayLike, dtype: type = np.float64) -> NDArray[Any]:
+    """`values` as a read-only array. In a state, all runs share it and it is never copied."""
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+class Packed(Generic[State]):
+    """A copy of `state`, ready to run in the given `mode`.
+
+    A state is a `NamedTuple` of constants (numbers or None), float64 and int64 arrays, and other
+    such tuples. Only arrays change; a number that must change is an array of length 1.
+
+    Attributes:
+        state: the copy. In lanes, each writable array has a last axis over runs.
+        body: the memory behind all its writable arrays.
+    """
+
+    def __init__(self, state: State, mode: Mode, width: int = WIDTH) -> None:
+        self.mode = mode if JIT_IS_ON else Mode.PYTHON
+        self.width = width if self.mode is Mode.LANES else 1
+        self._ours = True
+        self._words: list[int] = []
+        self.body = _aligned_words(self.width * words_in(state))
+        self._free = self.body
+        self.state: State = rebuild(state, self._place)
+        if self.mode is not Mode.PYTHON:
+            self._type = _PackedTuple(self._describe(self.state))
+            header = np.array(self._words, np.int64)
+            self._address = _Address(header.ctypes.data)
+            self._address.owners = header, self.state
+
+    def bind(self, function: Callable[..., Any], *examples: Any, long: bool = False) -> Any:
+        """`function` with this state as its first argument.
+
+        Later arguments must always have the types of `examples`: calls do not check them. A `long`
+        function releases the GIL. Users' own code is compiled with bounds checks.
+
+        Raises:
+            CompileError: if the function cannot run in this mode.
+        """
+        if self.mode is Mode.PYTHON:
+            return functools.partial(function, self.state)
+        compiler = _dispatcher(function, self._ours, long)
+        code = entry_point(compiler, (self._type, *map(typeof, examples)))
+        return functools.partial(code, self._address)
+
+    def _place(self, leaf: Any) -> Any:
+        if not _is_own(leaf):
+            return leaf
+        words, self._free = np.split(self._free, [leaf.size * self.width])
+        view = words.view(leaf.dtype).reshape(*leaf.shape, self.width)
+        view[:] = leaf[..., None]
+        return view if self.mode is Mode.LANES else view.reshape(leaf.shape)
+
+    def _describe(self, part: Any) -> Any:
+        """The Numba type of `part`. What `_read` needs to rebuild it joins the header."""
+        if is_state(part):
+            self._ours &= type(part).__module__.startswith("regretless.")
+            return _Tuple([self._describe(field) for field in part], type(part))
+        if part is None:
+            return types.none
+        if isinstance(part, bool | int | float | np.bool_ | np.integer | np.floating):
+            is_real = isinstance(part, float | np.floating)
+            self._words.append(int(np.float64(part).view(np.int64) if is_real else part))
+            return REAL if is_real else FLAG if isinstance(part, bool | np.bool_) else INTEGER
+        if not (isinstance(part, np.ndarray) and part.dtype in ITEMS and part.flags.c_contiguous):
+            held = f"{part.dtype} array" if isinstance(part, np.ndarray) else type(part).__name__
+            raise CompileError(f"its state holds a {held}, not a number or a 64-bit array")
+        item, own = ITEMS[part.dtype], part.flags.writeable
+        shape = part.shape[:-1] if own and self.mode is Mode.LANES else part.shape
+        self._words += [part.ctypes.data, *shape]
+        if self.mode is Mode.LANES:
+            return LaneArray(Lanes(item, self.width) if own else item, len(shape))
+        return types.Array(item, len(shape), "C", readonly=not own)
+
+
+def is_state(value: object) -> bool:
+    return isinstance(value, tuple) and hasattr(value, "_fields")
+
+
+def rebuild(state: Any, change: Callable[[Any], Any]) -> Any:
+    """`state` with `change` applied to each field that is not itself a state."""
+    if not is_state(state):
+        return change(state)
+    return tuple.__new__(type(state), [rebuild(field, change) for field in state])
+
+
+def leaves(state: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Each field that is not itself a state, with its dotted name."""
+    if not is_state(state):
+        yield path, state
+        return
+    for name, field in zip(state._fields, state, strict=True):
+        yield from leaves(field, f"{path}.{name}" if path else name)
+
+
+def words_in(state: Any) -> int:
+    """How many 8-byte numbers one run of `state` needs."""
+    return sum(leaf.size for _, leaf in leaves(state) if _is_own(leaf))
+
+
+def _is_own(leaf: Any) -> bool:
+    return isinstance(leaf, np.ndarray) and leaf.flags.writeable and leaf.dtype in ITEMS
+
+
+def _aligned_words(count: int) -> NDArray[np.int64]:
+    words = np.zeros(count + WORDS_IN_A_CACHE_LINE, np.int64)
+    start = -words.ctypes.data // 8 % WORDS_IN_A_CACHE_LINE
+    return words[start : start + count]
+
+
+@functools.cache
+def _dispatcher(function: Callable[..., Any], ours: bool, long: bool) -> Any:
+    # Users' code may allocate, index wrongly, or change with no change in our source.
+    return dispatcher(function, cache=ours, nogil=long, _nrt=not ours, boundscheck=not ours)
+
+
+class _Address(int):
+    """Where a header lies. It keeps the header and the arrays alive."""
+
+    owners: object
+
+
+class _Tuple(types.NamedTuple):  # type: ignore[misc]
+    """Numba names a tuple's type without its module, and caches go by that name."""
+
+    def __init__(self, fields: Any, cls: type) -> None:
+        super().__init__(fields, cls)
+        self.name = f"{cls.__module__}.{self.name}"
+
+
+class _PackedTuple(_Tuple):
+    """A state that Python passes as the address of its header."""
+
+    def __init__(self, state: Any) -> None:
+        super().__init__(state.types, state.instance_class)
+
+
+register_model(_Tuple)(models.TupleModel)
+register_model(_PackedTuple)(models.TupleModel)
+
+
+@unbox(_PackedTuple)  # type: ignore[untyped-decorator]
+def _unbox(kind: Any, address: Any, unboxer: Any) -> Any:
+    builder = unboxer.builder
+    header = builder.bitcast(unboxer.pyapi.long_as_voidptr(address), cgutils.intp_t.as_pointer())
+
+    def words() -> Iterator[Any]:
+        position = 0
+        while True:
+            yield builder.load(cgutils.gep(builder, header, position))
+            position += 1
+
+    return NativeValue(_read(unboxer.context, builder, kind, words()))
+
+
+def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    if isinstance(kind, _Tuple):
+        fields = [_read(context, builder, field, words) for field in kind]
+        return context.make_tuple(builder, kind, fields)
+    if kind == types.none:
+        return context.get_dummy_value()
+    if kind == REAL:
+        return builder.bitcast(next(words), context.get_value_type(REAL))
+    if kind in (INTEGER, FLAG):
+        return context.cast(builder, next(words), INTEGER, kind)
+    array = context.make_helper(builder, kind)
+    array.data = builder.inttoptr(next(words), array.data.type)
+    shape = [next(words) for _ in range(kind.ndim)]
+    array.shape = cgutils.pack_array(builder, shape)
+    if isinstance(kind, types.Array):
+        strides = [cgutils.intp_t(8)]
+        for length in reversed(shape):
+            strides.insert(0, builder.mul(strides[0], length))
+        array.itemsize, array.nitems = strides[-1], builder.sdiv(strides[0], strides[-1])
+        array.strides = cgutils.pack_array(builder, strides[1:])
+    return array._getvalue()
