@@ -1,7 +1,7 @@
 """What every source of a table provides, before any spelling is interpreted."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,13 +22,17 @@ class Labels(NamedTuple):
     def of(cls, values: Iterable[Any], spell: Callable[[Any], str] = str) -> "Labels":
         seen: dict[Any, int] = {}
         codes = np.array([seen.setdefault(value, len(seen)) for value in values], np.int64)
-        return cls.merged(codes, map(spell, seen))
+        return cls.coded(codes, [spell(value) for value in seen])
 
     @classmethod
-    def merged(cls, codes: Ints, words: Iterable[str]) -> "Labels":
-        """From `words` that may repeat or be empty, listed as `codes` first has them."""
+    def coded(cls, codes: NDArray[Any], words: Sequence[str]) -> "Labels":
+        """From positions among `words`, which may be in any order, unused, repeated or empty."""
+        first = np.full(len(words), len(codes))
+        np.minimum.at(first, codes, np.arange(len(codes)))
+        used = first.argsort()[: np.count_nonzero(first < len(codes))].tolist()
         seen = {"": -1}
-        renumbered = np.array([seen.setdefault(word, len(seen) - 1) for word in words], np.int64)
+        renumbered = np.empty(len(words), np.int64)
+        renumbered[used] = [seen.setdefault(words[code], len(seen) - 1) for code in used]
         return cls(renumbered[codes], list(seen)[1:])
 
     def spread(self, values: NDArray[Any], empty: Any) -> NDArray[Any]:
@@ -45,7 +49,6 @@ class Cells(ABC):
 
     names: list[str]
     rows: int
-    decimal_mark: str | None = None  # where the table as a whole shows which it uses
 
     @abstractmethod
     def labels(self, column: int) -> Labels:
@@ -55,9 +58,17 @@ class Cells(ABC):
         """The column as floats or times, if that needs no interpretation. Empty is NaN or NaT."""
         return None
 
-    def sample(self, column: int) -> Labels:
+    def leftovers(self, column: int) -> Labels | None:
+        """The cells that `typed` left as NaN for want of a plain spelling, if there are any."""
+        return None
+
+    def decimal_mark(self, column: int) -> str | None:
+        """The mark that the column uses, or else the table, if either shows it."""
+        return "."
+
+    def sample(self, column: int) -> Labels | NDArray[Any]:
         """Enough of the column to tell its kind."""
-        return self.labels(column)
+        return self.labels(column) if (typed := self.typed(column)) is None else typed
 
     @abstractmethod
     def row_name(self, row: int) -> str:

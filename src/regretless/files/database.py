@@ -1,19 +1,44 @@
 """DuckDB, which reads large text files and Parquet, kept to local files."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from regretless.files.cells import Labels
 
 Error = duckdb.Error
+Connection = duckdb.DuckDBPyConnection
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect() -> Connection:
     offline: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
     connection = duckdb.connect(config=offline)
-    connection.execute("SET enable_progress_bar = false")
+    connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     return connection
+
+
+def fetch(expressions: list[str], source: str) -> list[NDArray[Any]]:
+    """An array for each expression, masked where it is null."""
+    chosen = ", ".join(f"{expression} AS e{at}" for at, expression in enumerate(expressions))
+    with connect() as connection:
+        return list(connection.execute(f"SELECT {chosen} FROM {source}").fetchnumpy().values())
+
+
+def fetch_labels(expression: str, source: str, spell: Callable[[str], str]) -> Labels:
+    """Text, coded before it reaches Python, which then holds each distinct word once."""
+    with connect() as connection:
+        connection.execute(
+            f"CREATE TABLE cells AS SELECT coalesce({expression}, '') AS cell FROM {source};"
+            "CREATE TYPE word AS ENUM (SELECT DISTINCT cell FROM cells)"
+        )
+        codes = connection.execute("SELECT enum_code(cell::word) AS code FROM cells").fetchnumpy()
+        [(words,)] = connection.execute("SELECT enum_range(NULL::word)").fetchall()
+    return Labels.coded(np.asarray(codes["code"]), [spell(word) for word in words])
 
 
 def literal(text: str) -> str:

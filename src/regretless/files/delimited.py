@@ -10,6 +10,7 @@ from typing import NamedTuple
 from regretless.files.layout import HEAD_ROWS, Row, is_blank
 from regretless.files.text import encoding_of, open_text
 
+TAIL_BYTES = 1 << 14
 SEPARATORS = "\t;|,"  # a tie goes to the earlier, since commas are also decimal marks
 
 
@@ -29,11 +30,19 @@ class Delimited(NamedTuple):
             separator = " " if is_spaced else ","
         return cls(path, encoding, separator)
 
+    def last_row(self) -> Row:
+        """The last line that is not blank, from a file that is neither zipped nor recoded."""
+        with self.path.open("rb") as file:
+            file.seek(max(self.path.stat().st_size - TAIL_BYTES, 0))
+            lines = file.read().decode(errors="replace").splitlines()
+        rows = (next(split([line], self.separator, strict=False)) for line in reversed(lines))
+        return next(itertools.filterfalse(is_blank, rows), [])
+
     def rows(self) -> Iterator[Row]:
         with open_text(self.path, self.encoding) as file:
             count = 0
             try:
-                for row in _split(file, self.separator, strict=True):
+                for row in split(file, self.separator, strict=True):
                     count += 1
                     yield row
             except csv.Error as error:
@@ -43,14 +52,14 @@ class Delimited(NamedTuple):
                 ) from None
 
 
-def _split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
+def split(lines: Iterable[str], separator: str, strict: bool) -> Iterator[Row]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _regularity(lines: list[str], separator: str) -> int:
     """How many rows `separator` cuts into the most usual number of values, if that is not one."""
     try:
-        rows = [row for row in _split(lines, separator, strict=False) if not is_blank(row)]
+        rows = [row for row in split(lines, separator, strict=False) if not is_blank(row)]
     except csv.Error:
         return 0
     widths = Counter(len(row) for row in rows if len(row) > 1)

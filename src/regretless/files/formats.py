@@ -1,70 +1,68 @@
-"""Opening a file as cells, by its format."""
+"""Opening a file as cells, by its format and size."""
 
-import json
+import itertools
+from collections.abc import Iterator, Sized
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from regretless.files.cells import Cells
 from regretless.files.delimited import Delimited
-from regretless.files.frames import ArrayCells, spelled
+from regretless.files.frames import spelled
 from regretless.files.layout import RowCells, find_layout
-from regretless.files.text import encoding_of, existing, format_suffix, open_text
+from regretless.files.records import json_cells, record_cells, records
+from regretless.files.text import encoding_of, existing, format_suffix, is_zipped
 
-JSON_LINES = (".jsonl", ".ndjson")
+Row = TypeVar("Row", bound=Sized)
+
+JSON_LINES = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+LARGE_BYTES = 2_000_000  # from here on DuckDB repays the time that it takes to load
+USUAL_COMPRESSION = 5
 
 
 def open_cells(path: Path) -> Cells:
     suffix = format_suffix(existing(path))
+    is_large = path.stat().st_size * (USUAL_COMPRESSION if is_zipped(path) else 1) > LARGE_BYTES
     if suffix in PARQUET:
-        return _parquet(path)
-    if suffix in (*JSON_LINES, ".json"):
-        return _json_lines(path)
+        from regretless.files.parquet import ParquetCells
+
+        return ParquetCells(path)
+    if suffix in JSON_LINES:
+        return json_cells(path, is_large)
     if suffix in WORKBOOKS:
         return _workbook(path)
     file = Delimited.open(path)
     layout = find_layout(file.rows(), str(path))
+    if is_large:
+        from regretless.files.bulk import delimited_cells
+
+        return delimited_cells(file, layout)
     return RowCells(layout, layout.data(file.rows()))
 
 
-def _parquet(path: Path) -> Cells:
-    from regretless.files import database
+def cell_batches(path: Path, cells: int) -> Iterator[Cells]:
+    suffix = format_suffix(existing(path))
+    if suffix in PARQUET:
+        from regretless.files.parquet import ParquetCells
 
-    try:
-        with database.connect() as connection:
-            query = f"FROM read_parquet({database.one_file(path)}, hive_partitioning = false)"
-            columns = connection.sql(query).fetchnumpy()
-    except database.Error as error:
-        raise ValueError(f"{path} cannot be read as Parquet: {error}") from None
-    columns.pop("__index_level_0__", None)
-    return ArrayCells(columns, lambda row: f"row {row + 1}")
+        for start in range(0, ParquetCells(path).rows, cells):
+            yield ParquetCells(path, start, limit=cells)
+    elif suffix in JSON_LINES:
+        for objects in _batched(records(path, encoding_of(path)), cells):
+            yield record_cells(path, objects)
+    elif suffix in WORKBOOKS:
+        yield _workbook(path)
+    else:
+        file = Delimited.open(path)
+        layout = find_layout(file.rows(), str(path))
+        for rows in _batched(layout.data(file.rows()), cells):
+            yield RowCells(layout, rows)
 
 
-def _json_lines(path: Path) -> Cells:
-    columns: dict[str, list[Any]] = {}
-    numbers: list[int] = []
-    with open_text(path, encoding_of(path)) as file:
-        for number, line in enumerate(file, 1):
-            if not line.strip():
-                continue
-            try:
-                record = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                record = getattr(error, "msg", error)
-            if not isinstance(record, dict):
-                raise ValueError(
-                    f"Line {number} of {path} is not one whole JSON object. "
-                    "JSON Lines has an object on each line; the file may be cut off."
-                )
-            for name in record.keys() - columns.keys() and record:
-                columns.setdefault(name, [None] * len(numbers))
-            for name, values in columns.items():
-                values.append(record.get(name))
-            numbers.append(number)
-    if not columns:
-        raise ValueError(f"{path} is empty.")
-    return ArrayCells(columns, lambda row: f"line {numbers[row]}")
+def _batched(numbered: Iterator[tuple[int, Row]], cells: int) -> Iterator[list[tuple[int, Row]]]:
+    for first in numbered:
+        yield [first, *itertools.islice(numbered, cells // (len(first[1]) + 1))]
 
 
 def _workbook(path: Path) -> Cells:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless.files.cells import TIME, Cells, Labels
+from regretless.files.numerals import shown_mark
 
 
 def by_position(row: int) -> str:
@@ -17,8 +18,6 @@ def by_position(row: int) -> str:
 
 class ArrayCells(Cells):
     """Columns of values, held in memory."""
-
-    decimal_mark = "."
 
     def __init__(
         self, columns: Mapping[Any, Any], row_name: Callable[[int], str] = by_position
@@ -50,6 +49,9 @@ class ArrayCells(Cells):
             return Labels.of(values, spelled)
         except TypeError:  # lists and dicts have no hash
             return Labels.of(map(spelled, values))
+
+    def decimal_mark(self, column: int) -> str | None:
+        return shown_mark(self.labels(column).words) or "."
 
     def row_name(self, row: int) -> str:
         return self._row_name(row)
@@ -96,9 +98,8 @@ def spelled(value: Any) -> str:
 
 
 def _array_labels(values: NDArray[Any]) -> Labels:
-    distinct, first, codes = np.unique(values, return_index=True, return_inverse=True)
-    order = first.argsort()
-    return Labels.merged(order.argsort()[codes], map(spelled, distinct[order]))
+    distinct, codes = np.unique(values, return_inverse=True)
+    return Labels.coded(codes, [spelled(value) for value in distinct])
 
 
 def _as_column(values: Any, name: object) -> NDArray[Any]:

@@ -5,8 +5,12 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
+from regretless.base.arrays import Floats
 from regretless.files.cells import Cells, Labels
 from regretless.files.dates import is_time
 from regretless.files.escaping import unguarded
@@ -15,7 +19,7 @@ from regretless.files.numerals import marks_that_fit, shown_mark
 Row = list[str]
 
 HEAD_ROWS = 100
-EVIDENCE_CELLS = 1000
+PLAIN_DIGITS = re.compile(r"[-+0-9.eE]*")
 TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 CALENDAR_NUMBER = re.compile(r"(19|20)\d\d(\d\d){0,2}")
 
@@ -29,34 +33,30 @@ class Layout(NamedTuple):
     columns: list[int]  # the positions of those that are kept
     names: list[str]
     head: list[Row]  # the first rows of data
-
-    @property
-    def decimal_mark(self) -> str | None:
-        cells = (cell.strip() for row in self.head for cell in row if "," in cell or "." in cell)
-        return shown_mark(itertools.islice(cells, EVIDENCE_CELLS))
+    decimal_mark: str | None
 
     def data(self, rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
         """The data among all the `rows` of the file, each with its number there."""
         numbered = itertools.islice(enumerate(rows, 1), self.skipped, None)
-        filled = ((number, row) for number, row in numbered if not is_blank(row))
-        number, row = 0, []
+        filled = (pair for pair in numbered if not is_blank(pair[1]))
+        row: Row = []
         for number, row in filled:
             if len(row) != self.width:
                 if len(row) < self.width or not is_blank(row[self.width :]):
                     raise self._ragged(number, row, is_last=next(filled, None) is None)
                 del row[self.width :]
             yield number, row
-        if self.is_total(row):
-            raise ValueError(
-                f"Row {number} of {self.origin} holds totals, which are not data. Delete it."
-            )
+        self.refuse_totals(row)
 
-    def is_total(self, last: Row) -> bool:
-        """Whether the `last` row opens with a word such as Total, which is no label above it."""
-        at = next((at for at, cell in enumerate(last) if cell.strip()), None)
+    def refuse_totals(self, last: Row) -> None:
+        """Refuse a `last` row that opens with a word such as Total, unless that is a label."""
+        at = min(_filled(last), default=None)
         if at is None or not TOTAL.fullmatch(last[at].strip()):
-            return False
-        return not any(row[at : at + 1] == [last[at]] for row in self.head[:-1])
+            return
+        if not any(row[at : at + 1] == [last[at]] for row in self.head[:-1]):
+            raise ValueError(
+                f"The last row of {self.origin} ({last[at]!r}) holds totals, not data. Delete it."
+            )
 
     def _ragged(self, number: int, row: Row, is_last: bool) -> ValueError:
         if len(row) > self.width:
@@ -76,20 +76,30 @@ class RowCells(Cells):
 
     def __init__(self, layout: Layout, data: Iterable[tuple[int, Row]]) -> None:
         self._layout = layout
-        self._data = list(data)
-        self.names, self.rows = layout.names, len(self._data)
-        self.decimal_mark = layout.decimal_mark
+        self._numbers, rows = list(zip(*data, strict=True)) or [(), ()]
+        columns = list(zip(*rows, strict=True)) or [()] * layout.width
+        self._columns = [columns[at] for at in layout.columns]
+        self.names, self.rows = layout.names, len(rows)
+
+    def typed(self, column: int) -> Floats | None:
+        cells = self._columns[column]
+        if PLAIN_DIGITS.fullmatch("".join(cells)) and self._layout.decimal_mark != ",":
+            with suppress(ValueError):
+                return np.array([cell or "nan" for cell in cells], np.float64)
+        return None
 
     def labels(self, column: int) -> Labels:
-        at = self._layout.columns[column]
-        return Labels.of((row[at] for _, row in self._data), unguarded)
+        return Labels.of(self._columns[column], unguarded)
+
+    def decimal_mark(self, column: int) -> str | None:
+        return shown_mark(self._columns[column]) or self._layout.decimal_mark
 
     def row_name(self, row: int) -> str:
-        return f"row {self._data[row][0]}"
+        return f"row {self._numbers[row]}"
 
 
 def is_blank(row: Row) -> bool:
-    return not "".join(row).strip()
+    return not (row and (row[0].strip() or "".join(row).strip()))
 
 
 def find_layout(rows: Iterable[Row], origin: str) -> Layout:
@@ -115,7 +125,8 @@ def find_layout(rows: Iterable[Row], origin: str) -> Layout:
     }
     if header[0] in ("", "Unnamed: 0") and _is_row_counter([row[0].strip() for row in head]):
         names.pop(0, None)
-    return Layout(origin, number, width, list(names), list(names.values()), head)
+    mark = shown_mark(cell for row in head for cell in row)
+    return Layout(origin, number, width, list(names), list(names.values()), head, mark)
 
 
 def _filled(row: Row) -> set[int]:

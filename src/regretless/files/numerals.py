@@ -4,8 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 
 ABSENT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "-"})
+EVIDENCE = 200  # how many numbers vote on the decimal mark
 TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -47,5 +49,6 @@ def marks_that_fit(word: str) -> list[str]:
 
 def shown_mark(words: Iterable[str]) -> str | None:
     """The decimal mark of most of the `words` that can be read with only one."""
-    votes = [marks[0] for word in words if len(marks := marks_that_fit(word)) == 1]
+    marked = islice((word for word in words if "," in word or "." in word), EVIDENCE)
+    votes = [marks[0] for word in marked if len(marks := marks_that_fit(word.strip())) == 1]
     return max(SPELLINGS, key=votes.count) if votes else None

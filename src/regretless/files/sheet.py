@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,9 +13,9 @@ from regretless.base.arrays import Flags, Floats
 from regretless.base.checks import unknown
 from regretless.files.cells import Cells, Labels
 from regretless.files.dates import Times, is_time, read_times, times_from_numbers
-from regretless.files.formats import open_cells
+from regretless.files.formats import cell_batches, open_cells
 from regretless.files.frames import ArrayCells, frame_columns
-from regretless.files.numerals import is_absent, marks_that_fit, read_number, shown_mark
+from regretless.files.numerals import is_absent, marks_that_fit, read_number
 
 Kind = Literal["number", "time", "text"]
 
@@ -72,10 +72,9 @@ class Sheet:
 
     def kind(self, name: str) -> Kind:
         """What at least half of the column's values are. An empty column is one of numbers."""
-        position = self._position(name)
-        if (typed := self._cells.typed(position)) is not None:
-            return "time" if typed.dtype.kind == "M" else "number"
-        labels = self._cells.sample(position)
+        labels = self._cells.sample(self._position(name))
+        if not isinstance(labels, Labels):
+            return "time" if labels.dtype.kind == "M" else "number"
         codes = labels.codes[labels.spread(~_absent(labels.words), False)]
         words = [labels.words[code] for code in codes[:: len(codes) // SAMPLED_ROWS + 1]]
         if 2 * sum(bool(marks_that_fit(word)) for word in words) >= len(words):
@@ -88,9 +87,12 @@ class Sheet:
 
     def numbers(self, name: str, missing: bool = False) -> Floats:
         """Finite floats. With `missing`, empty cells and spellings such as NA are NaN."""
-        values = self._cells.typed(self._position(name))
+        position = self._position(name)
+        values = self._cells.typed(position)
         if values is None or values.dtype.kind == "M":
-            values = self._spelled_numbers(name)
+            values = self._spelled_numbers(name, self.labels(name))
+        elif (odd := self._cells.leftovers(position)) is not None:
+            values = np.where(odd.codes < 0, values, self._spelled_numbers(name, odd))
         if (wrong := np.isinf(values) if missing else ~np.isfinite(values)).any():
             row = int(wrong.argmax())
             if np.isnan(values[row]):
@@ -114,10 +116,8 @@ class Sheet:
     def _position(self, name: str) -> int:
         return self._positions[self.column(name)]
 
-    def _spelled_numbers(self, name: str) -> Floats:
-        labels = self.labels(name)
-        shown = shown_mark(word for word in labels.words if "," in word or "." in word)
-        mark = shown or self._cells.decimal_mark
+    def _spelled_numbers(self, name: str, labels: Labels) -> Floats:
+        mark = self._cells.decimal_mark(self._position(name))
         values = np.array([read_number(word, mark or ".") for word in labels.words], np.float64)
         self._refuse(name, labels, np.isnan(values) & ~_absent(labels.words), "is not a number.")
         if mark is None:
@@ -185,6 +185,15 @@ def read_sheet(source: Any) -> Sheet:
     if isinstance(source, str | os.PathLike):
         return Sheet(open_cells(Path(source).expanduser()), os.fspath(source))
     return Sheet(ArrayCells(source if isinstance(source, Mapping) else frame_columns(source)))
+
+
+def read_batches(source: Any, cells: int = 500_000) -> Iterator[Sheet]:
+    """A file as sheets of about so many `cells`, in constant memory. Other sources come whole."""
+    if isinstance(source, str | os.PathLike):
+        for batch in cell_batches(Path(source).expanduser(), cells):
+            yield Sheet(batch, os.fspath(source))
+    else:
+        yield read_sheet(source)
 
 
 def _loosely(name: str) -> str:

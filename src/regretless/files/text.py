@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 GZIP = b"\x1f\x8b"
+UTF8 = "utf-8-sig"
 BLOCK = 1 << 20
 ENCODINGS = [
     *("cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "big5", "mac_roman"),
@@ -28,11 +29,16 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def is_zipped(path: Path) -> bool:
+    with existing(path).open("rb") as file:
+        return file.read(len(GZIP)) == GZIP
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    with existing(path).open("rb") as file:
+    with gzip.open(path) if is_zipped(path) else path.open("rb") as file:
         try:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP) else file
+            yield file
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{path} is cut off or damaged: {error}.") from None
 
@@ -57,7 +63,7 @@ def encoding_of(path: Path) -> str:
                 return _guess(block, path)
             if block.count(0, 0, 100) > 20:
                 return _guess(block, path)
-    return "utf-8-sig"
+    return UTF8
 
 
 def _guess(block: bytes, path: Path) -> str:

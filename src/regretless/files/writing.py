@@ -3,7 +3,7 @@
 import csv
 import gzip
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ from regretless.files.frames import ArrayCells, spelled
 from regretless.files.text import format_suffix
 
 Columns = dict[str, NDArray[Any]]
+Guard = Callable[[str], str]
 
 SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 BATCH_ROWS = 10_000
@@ -39,10 +40,12 @@ def write_sheet(path: PathLike, columns: Mapping[str, Any]) -> None:
     target = sheet_path(path)
     suffix = format_suffix(target)
     cells = ArrayCells(columns)
-    arrays = dict(zip(cells.names, cells.columns, strict=True))
+    arrays = dict(zip(cells.names, map(_coarsest, cells.columns), strict=True))
     with replacing(target) as draft:
         if suffix in PARQUET:
-            _write_parquet(draft, cells)
+            from regretless.files.parquet import write_parquet
+
+            write_parquet(draft, cells)
             return
         opener: Any = gzip.open if target.suffix.lower() == ".gz" else open
         with opener(draft, "wt", encoding="utf-8", newline="") as file:
@@ -52,45 +55,44 @@ def write_sheet(path: PathLike, columns: Mapping[str, Any]) -> None:
                 _write_delimited(file, arrays, cells.rows, SEPARATORS[suffix])
 
 
+def _coarsest(values: NDArray[Any]) -> NDArray[Any]:
+    """Times in the largest unit that loses nothing, so that dates are written as dates."""
+    if values.dtype.kind == "M":
+        for unit in ("D", "s", "ms"):
+            if np.array_equal(coarse := values.astype(f"M8[{unit}]"), values, equal_nan=True):
+                return coarse
+    return values
+
+
 def _write_delimited(file: IO[str], columns: Columns, rows: int, separator: str) -> None:
     writer = csv.writer(file, delimiter=separator)
     writer.writerow(map(guarded, columns))
-    for row in _rows(columns, rows):
-        writer.writerow([guarded(value) if isinstance(value, str) else value for value in row])
+    writer.writerows(_rows(columns, rows, guarded))
 
 
 def _write_json_lines(file: IO[str], columns: Columns, rows: int) -> None:
-    for row in _rows(columns, rows):
+    for row in _rows(columns, rows, str):
         record = dict(zip(columns, row, strict=True))
         file.write(json.dumps(record, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def _write_parquet(path: Path, cells: ArrayCells) -> None:
-    from regretless.files import database
-
-    arrays, chosen = {}, []
-    for at, (name, values) in enumerate(zip(cells.names, cells.columns, strict=True)):
-        typed = values if values.dtype.kind in "biuf" else cells.typed(at)
-        arrays[f"c{at}"] = (
-            np.array([spelled(value) or None for value in values], object)
-            if typed is None
-            else typed
-        )
-        chosen.append(f"c{at} AS {database.identifier(name)}")
-    with database.connect() as connection:
-        connection.register("sheet", arrays)
-        connection.sql(f"SELECT {', '.join(chosen)} FROM sheet").write_parquet(str(path))
-
-
-def _rows(columns: Columns, rows: int) -> Iterator[tuple[Any, ...]]:
+def _rows(columns: Columns, rows: int, guard: Guard) -> Iterator[tuple[Any, ...]]:
     for start in range(0, rows, BATCH_ROWS):
         batch = (values[start : start + BATCH_ROWS] for values in columns.values())
-        yield from zip(*(map(_plain, values) for values in batch), strict=True)
+        yield from zip(*(_plain_column(values, guard) for values in batch), strict=True)
 
 
-def _plain(value: Any) -> Any:
+def _plain_column(values: NDArray[Any], guard: Guard) -> Any:
+    if values.dtype.kind in "biuf":
+        return np.ma.masked_where(values != values, values).tolist()
+    if values.dtype.kind == "M":
+        return np.ma.masked_where(np.isnat(values), np.datetime_as_string(values)).tolist()
+    return [_plain(value, guard) for value in values]
+
+
+def _plain(value: Any, guard: Guard) -> Any:
     if isinstance(value, np.number | np.bool_):
         value = value.item()
     if isinstance(value, int | float):
         return None if value != value else value
-    return spelled(value) or None
+    return guard(spelled(value)) or None
