@@ -1,7 +1,9 @@
 """State laid out flat, so that it is cheap to pass to compiled code, to copy and to widen."""
 
+import copy
 import enum
 import functools
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
@@ -23,9 +25,9 @@ WORDS_IN_A_CACHE_LINE = 8
 class Mode(enum.Enum):
     """How code runs, fastest first."""
 
-    LANES = "many runs at once"
-    SINGLE = "compiled, one run at a time"
-    PYTHON = "plain Python"
+    LANES = "on vector instructions"
+    SINGLE = "compiled"
+    PYTHON = "as plain Python"
 
 
 def shared(values: ArrayLike, dtype: type = np.float64) -> NDArray[Any]:
@@ -71,13 +73,12 @@ class Packed(Generic[State]):
         """
         if self.mode is Mode.PYTHON:
             return functools.partial(function, self.state)
-        compiler = _dispatcher(function, self._ours, long)
-        code = entry_point(compiler, (self._type, *map(typeof, examples)))
+        code = _code(function, self._ours, long, self._type, *map(typeof, examples))
         return functools.partial(code, self._address)
 
     def _place(self, leaf: Any) -> Any:
         if not _is_own(leaf):
-            return leaf
+            return leaf if is_constant(leaf) else copy.deepcopy(leaf)
         words, self._free = np.split(self._free, [leaf.size * self.width])
         view = words.view(leaf.dtype).reshape(*leaf.shape, self.width)
         view[:] = leaf[..., None]
@@ -125,9 +126,27 @@ def leaves(state: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield from leaves(field, f"{path}.{name}" if path else name)
 
 
+def layout(state: Any) -> Any:
+    """The classes of `state` and of all its parts, as a key."""
+    return (type(state), *map(layout, state)) if is_state(state) else type(state)
+
+
 def words_in(state: Any) -> int:
     """How many 8-byte numbers one run of `state` needs."""
     return sum(leaf.size for _, leaf in leaves(state) if _is_own(leaf))
+
+
+def is_flat(state: Any) -> bool:
+    """Whether all that can change in `state` lies in a packed copy's `body`."""
+    return all(_is_own(leaf) or is_constant(leaf) for _, leaf in leaves(state))
+
+
+def is_constant(leaf: Any) -> bool:
+    if isinstance(leaf, np.ndarray):
+        return not leaf.flags.writeable
+    return (
+        leaf is None or isinstance(leaf, bool | int | float | np.generic) or inspect.isroutine(leaf)
+    )
 
 
 def _is_own(leaf: Any) -> bool:
@@ -138,6 +157,11 @@ def _aligned_words(count: int) -> NDArray[np.int64]:
     words = np.zeros(count + WORDS_IN_A_CACHE_LINE, np.int64)
     start = -words.ctypes.data // 8 % WORDS_IN_A_CACHE_LINE
     return words[start : start + count]
+
+
+@functools.cache
+def _code(function: Callable[..., Any], ours: bool, long: bool, *argument_types: Any) -> Any:
+    return entry_point(_dispatcher(function, ours, long), argument_types)
 
 
 @functools.cache

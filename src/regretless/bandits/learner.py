@@ -1,0 +1,203 @@
+"""One run of an algorithm, stepped from Python, in its own terms: arm numbers and losses.
+
+`Bandit` adds names, rewards and checks. Nothing is checked here but the algorithm's answers.
+"""
+
+import copy
+import dataclasses
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regretless.bandits.contract import Algorithm, Decision, Problem, Turn, started
+from regretless.bandits.modes import fastest
+from regretless.base.arrays import Floats, Ints
+from regretless.base.saving import Saveable
+from regretless.kernel import Mode, Packed
+from regretless.kernel.packing import is_constant, leaves, rebuild
+
+Record = tuple[int, float, float]  # a decision's arm, probability and note
+SAVED_OF_A_PROBLEM = ("arms", "horizon", "bounded", "scale", "context")
+
+
+class Situation(NamedTuple):
+    """What set one decision apart. Where there is nothing, None stands for it."""
+
+    allowed: Floats | None  # 1 or 0 for each arm
+    context: Floats | None
+
+    def with_arms(self, kept: list[int], added: int) -> "Situation":
+        if self.allowed is None:
+            return self
+        return self._replace(allowed=np.append(self.allowed[kept], np.zeros(added)))
+
+
+class Desk(NamedTuple):
+    """An algorithm's state, with the arrays that its turns are made from."""
+
+    state: Any
+    key: int
+    open: Floats
+    open_count: Ints
+    allowed: Floats
+    restricted: Ints
+    distribution: Floats
+    context: Floats | None
+
+    def turn(self, round: int, reporting: bool) -> Turn:
+        restricted, waiting = self.restricted[0] > 0, self.open_count[0] > 0
+        return Turn(
+            round,
+            self.key,
+            restricted,
+            self.allowed,
+            waiting,
+            self.open,
+            reporting,
+            self.distribution,
+            self.context,
+        )
+
+    def count_open(self, arm: int, change: int) -> None:
+        self.open[arm] += change
+        self.open_count[0] += change
+
+
+def _choose(desk: Desk, round: int, reporting: bool, imposed: int) -> Record:
+    arm, probability, note = desk.state.choose(desk.turn(round, reporting))
+    if not 0 <= arm < len(desk.open) or desk.allowed[arm] == 0:
+        raise ValueError("The algorithm chose an arm that does not exist or is not allowed.")
+    if probability <= 0 or probability > 1:
+        raise ValueError("The algorithm gave its choice a probability outside (0, 1].")
+    desk.count_open(arm if imposed < 0 else imposed, 1)
+    return arm, probability, note
+
+
+def _learn(desk: Desk, round: int, arm: int, probability: float, note: float, loss: float) -> None:
+    desk.count_open(arm, -1)
+    desk.state.learn(desk.turn(round, False), Decision(arm, probability, note), loss)
+
+
+def _revise(
+    desk: Desk, round: int, arm: int, probability: float, note: float, old_loss: float, loss: float
+) -> None:
+    desk.state.revise(desk.turn(round, False), Decision(arm, probability, note), old_loss, loss)
+
+
+def _bind_steps(packed: Packed[Desk]) -> tuple[Any, Any]:
+    return packed.bind(_choose, 1, False, 0), packed.bind(_learn, 1, 0, 1.0, 0.0, 0.0)
+
+
+class Learner(Saveable):
+    """The caller numbers the rounds from 1, and keeps each decision's record until it is learned.
+
+    Attributes:
+        choose: `(round, reporting, imposed) -> (arm, probability, note)`. With `imposed` at -1,
+            the arm returned becomes an open decision; otherwise the arm `imposed` does.
+        learn: `(round, arm, probability, note, loss)`, which closes that decision.
+    """
+
+    def __init__(self, algorithm: Algorithm, problem: Problem, key: int) -> None:
+        self.algorithm, self.problem = algorithm, problem
+        arms = problem.arms
+        desk = Desk(
+            state=started(algorithm, problem),
+            key=key,
+            open=np.zeros(arms),
+            open_count=np.zeros(1, np.int64),
+            allowed=np.ones(arms),
+            restricted=np.zeros(1, np.int64),
+            distribution=np.zeros(arms),
+            context=None if problem.context is None else np.zeros(problem.context),
+        )
+        self._seat(desk)
+
+    def _seat(self, desk: Desk) -> None:
+        self.packed = fastest(desk, Mode.SINGLE, _bind_steps, self.algorithm.name)
+        self.desk = self.packed.state
+        self.choose, self.learn = _bind_steps(self.packed)
+
+    @functools.cached_property
+    def revise(self) -> Any:
+        """`(round, arm, probability, note, old_loss, loss)`."""
+        self.require("revise", "revise a reward")
+        return self.packed.bind(_revise, 1, 0, 1.0, 0.0, 0.0, 0.0)
+
+    def require(self, method: str, purpose: str) -> None:
+        if not hasattr(self.desk.state, method):
+            raise ValueError(f"{self.algorithm.name} cannot {purpose}: it has no {method} method.")
+
+    def situate(self, situation: Situation | None) -> None:
+        """Set the allowed arms and the context for the calls that follow."""
+        allowed, context = situation or (None, None)
+        if allowed is not None or self.desk.restricted[0]:
+            self.desk.allowed[:] = 1.0 if allowed is None else allowed
+            self.desk.restricted[0] = allowed is not None
+        if self.desk.context is not None and context is not None:
+            self.desk.context[...] = context
+
+    def distribution(self, round: int) -> Floats:
+        """Every arm's probability if `round` were chosen now. Nothing changes."""
+        if self.algorithm.integrates:
+            return self.algorithm.integrate(self.desk.state, self.desk.turn(round, False))
+        if self.packed.mode is Mode.PYTHON:
+            return copy.copy(self)._reported(round)
+        before = self.packed.body.copy()
+        try:
+            return self._reported(round)
+        finally:
+            self.packed.body[:] = before
+
+    def _reported(self, round: int) -> Floats:
+        self.desk.distribution[:] = 0.0
+        arm, probability, _ = self.choose(round, True, -1)
+        reported = self.desk.distribution.copy()
+        if not reported.any():
+            if probability != 1:
+                return self.algorithm.integrate(self.desk.state, self.desk.turn(round, False))
+            reported[arm] = 1.0
+        is_distribution = reported.min() >= 0 and abs(reported.sum() - 1) < 1e-9
+        if not is_distribution or not math.isclose(reported[arm], probability, rel_tol=1e-6):
+            raise ValueError(
+                f"{self.algorithm.name} chose arm {arm} with probability {probability:g}, but "
+                f"reported {reported[arm]:g} for it and {reported.sum():g} for all arms together."
+            )
+        return reported
+
+    def with_arms(self, kept: Ints, added: int, round: int) -> "Learner":
+        """A learner for the arms numbered `kept` and `added` new ones, about to play `round`."""
+        self.require("inherit", "add or remove arms")
+        problem = dataclasses.replace(self.problem, arms=len(kept) + added)
+        heir = Learner(self.algorithm, problem, self.desk.key)
+        heir.desk.state.inherit(self.desk.state, kept, round)
+        heir.desk.open[: len(kept)] = self.desk.open[kept]
+        heir.desk.open_count[0] = heir.desk.open.sum()
+        return heir
+
+    def __copy__(self) -> "Learner":
+        twin = object.__new__(Learner)
+        twin.algorithm, twin.problem = self.algorithm, self.problem
+        twin._seat(self.desk)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        problem = {name: getattr(self.problem, name) for name in SAVED_OF_A_PROBLEM}
+        fields = {
+            name: copy.deepcopy(leaf) for name, leaf in leaves(self.desk) if not is_constant(leaf)
+        }
+        del fields["distribution"]
+        return {"algorithm": self.algorithm, "problem": problem, "key": self.desk.key, **fields}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Learner.__init__(self, state["algorithm"], Problem(**state["problem"]), state["key"])
+        restored = []
+        for name, fresh in leaves(self.desk):
+            saved = fresh if is_constant(fresh) or name == "distribution" else state[name]
+            is_array = isinstance(fresh, np.ndarray)
+            if is_array and (saved.shape, saved.dtype) != (fresh.shape, fresh.dtype):
+                raise ValueError(f"The saved {name} does not fit {self.algorithm.name}.")
+            restored.append(saved)
+        fields = iter(restored)
+        self._seat(rebuild(self.desk, lambda _: next(fields)))

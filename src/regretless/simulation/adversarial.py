@@ -1,0 +1,133 @@
+"""Environments with no statistical model: a fixed table, and an opponent who watches."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from regretless.bandits.contract import Turn
+from regretless.bandits.naming import arm_names
+from regretless.bandits.rewards import RewardRange
+from regretless.base.arrays import Floats, Ints
+from regretless.base.checks import finite_array, whole
+from regretless.kernel import shared
+from regretless.simulation.environment import Environment, named_arms
+from regretless.simulation.steady import Names
+
+
+class _Payoffs(Environment):
+    """Given either as rewards or as losses, in a declared range."""
+
+    stochastic = False
+
+    def _declare(self, rewards: Any, losses: Any, reward_range: Any) -> Any:
+        if (rewards is None) == (losses is None):
+            raise ValueError("Give exactly one of rewards= and losses=.")
+        self._kind = "losses" if rewards is None else "rewards"
+        self._range = RewardRange(reward_range)
+        self.bounded, self.scale = self._range.bounded, self._range.width
+        return losses if rewards is None else rewards
+
+    def _unit_losses(self, values: Floats, name: str) -> Floats:
+        scale = self._range
+        if (outside := np.argwhere((values < scale.low) | (values > scale.high))).size:
+            place = outside[0].tolist()
+            scale.checked(values[tuple(place)], f"{name}{place} =")
+        if self._kind == "rewards":
+            return (scale.top - values) / scale.width
+        return (values - scale.low) / scale.width if scale.bounded else values.copy()
+
+    def notes(self) -> list[str]:
+        better = "higher" if self._kind == "rewards" else "lower"
+        return [f"The values are read as {self._kind}: {better} is better."]
+
+
+class Table(_Payoffs):
+    """An oblivious adversary: every arm's payoff in every round is fixed in advance.
+
+    Args:
+        rewards: a row for each round and a column for each arm.
+        losses: the same, where lower is better. Give one of the two.
+        arms: names for the arms. A data frame's columns name them already.
+        reward_range: the lowest and highest possible value, or None for no range.
+    """
+
+    length: int
+
+    def __init__(
+        self,
+        *,
+        rewards: ArrayLike | None = None,
+        losses: ArrayLike | None = None,
+        arms: Names = None,
+        reward_range: tuple[float, float] | None = (0, 1),
+    ) -> None:
+        given = self._declare(rewards, losses, reward_range)
+        values = finite_array(given, self._kind, (None, None))
+        self.length = whole(len(values), "The number of rows")
+        names = getattr(given, "columns", None) if arms is None else arms
+        self.arms = named_arms(names, values.shape[1])
+        self._losses = self._unit_losses(values, self._kind)
+
+    def start(self, rounds: int) -> "Rows":
+        return Rows(shared(self._losses))
+
+
+class Rows(NamedTuple):
+    losses: Floats
+
+    def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
+        loss = self.losses[moment.round - 1, arm]
+        return loss, loss
+
+
+class Adversary(_Payoffs):
+    """An opponent who sets each round's payoffs after seeing all earlier plays.
+
+    The function is ordinary Python and is called once a round, so this runs at Python's speed.
+
+    Args:
+        arms: their names or their number.
+        rewards: a function from the array of arm numbers played so far to every arm's reward.
+        losses: the same for losses. Give one of the two.
+        reward_range: the lowest and highest possible value, or None for no range.
+    """
+
+    reacts = interpreted = True
+
+    def __init__(
+        self,
+        arms: int | Iterable[Hashable],
+        *,
+        rewards: Callable[[Ints], ArrayLike] | None = None,
+        losses: Callable[[Ints], ArrayLike] | None = None,
+        reward_range: tuple[float, float] | None = (0, 1),
+    ) -> None:
+        self.arms = arm_names(arms)
+        self._function = self._declare(rewards, losses, reward_range)
+        if not callable(self._function):
+            raise ValueError(f"{self._kind} must be a function of past plays. For data, use Table.")
+
+    def start(self, rounds: int) -> "Opponent":
+        return Opponent(self._respond, np.zeros(rounds, np.int64), np.zeros(len(self.arms)))
+
+    def _respond(self, plays: Ints) -> Floats:
+        name = f"In round {len(plays) + 1:,}, the adversary's {self._kind}"
+        values = finite_array(self._function(shared(plays, np.int64)), name, (len(self.arms),))
+        return self._unit_losses(values, name)
+
+
+class Opponent(NamedTuple):
+    respond: Callable[[Ints], Floats]
+    plays: Ints
+    losses: Floats
+
+    def begin(self, moment: Turn) -> None:
+        self.losses[:] = self.respond(self.plays[: moment.round - 1])
+
+    def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
+        return self.losses[arm], self.losses[arm]
+
+    def observe(self, moment: Turn, arm: int) -> None:
+        self.plays[moment.round - 1] = arm
