@@ -21,11 +21,14 @@ The first three are compiled, for one run and for many at once; see `regretless.
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from regretless.base.arrays import Floats
 from regretless.base.settings import Settings
 from regretless.kernel import entry, kernel, normal, uniform, where
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 DRAWS_IN_A_ROUND = 2**24 + 1  # odd, so that each purpose's draws step through all 64 bits
 MOST_ARMS = 100_000
@@ -157,6 +160,10 @@ class Algorithm(Settings, ABC):
     def notes(self, problem: Problem) -> list[str]:
         """What the user should be told about running on `problem`."""
         return []
+
+    def example_context(self, arms: int, rng: "Generator") -> Any:
+        """A random context for `check` to try it with, if it uses contexts."""
+        return None
 
     def integrate(self, state: Any, turn: Turn) -> Floats:
         """Every arm's probability, for an algorithm whose `choose` does not work them out."""
