@@ -12,6 +12,7 @@ from .simulation.adversarial import Adversary as Adversary
 from .simulation.adversarial import Table as Table
 from .simulation.changing import Drifting as Drifting
 from .simulation.changing import Switching as Switching
+from .simulation.conformance import check as check
 from .simulation.environment import Environment as Environment
 from .simulation.result import Simulation as Simulation
 from .simulation.runner import simulate as simulate
