@@ -7,6 +7,7 @@ import csv
 import itertools
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -24,8 +25,6 @@ from regretless.files.escaping import unguarded
 from regretless.files.layout import Layout
 from regretless.files.numerals import marks_that_fit, shown_mark
 from regretless.files.text import UTF8, is_zipped, open_text
-
-FEW_LABELS = 50
 
 
 class Scan(NamedTuple):
@@ -48,9 +47,7 @@ class BulkCells(Cells):
         self._scan = scan
         self.names = scan.names
         self._vocabularies = {
-            column: words
-            for column, head in enumerate(scan.heads)
-            if len(words := list({"", *head})) <= FEW_LABELS
+            column: list({"", *head}) for column, head in enumerate(scan.heads) if _recurs(head)
         }
         numeric = [column for column, head in enumerate(scan.heads) if _is_numeric(head)]
         expressions = [self._number(column) for column in numeric]
@@ -66,10 +63,12 @@ class BulkCells(Cells):
         if not ISO_DATE.match(next(filter(None, self._scan.heads[column]), "")):
             return None
         cell = f"c{column}"
-        moment = f"epoch_us(try_cast({cell} AS TIMESTAMPTZ))"
-        expression = (
+        expression = (  # TIMESTAMP is quicker, but would ignore a zone
             f"CASE WHEN {cell} IS NULL THEN {np.iinfo(np.int64).min} "
-            f"WHEN {cell} LIKE '____-__-__%' THEN {moment} END::BIGINT"
+            f"WHEN {cell} NOT LIKE '____-__-__%' THEN NULL "
+            f"WHEN {cell} LIKE '%:__:__' AND strlen({cell}) = 19 "
+            f"THEN epoch_us(try_cast({cell} AS TIMESTAMP)) "
+            f"ELSE epoch_us(try_cast({cell} AS TIMESTAMPTZ)) END::BIGINT"
         )
         [times] = self._again(database.fetch, [expression], self._scan.source)
         self._check_length(times)
@@ -203,3 +202,8 @@ def _scan(file: Delimited, layout: Layout, read: Delimited) -> Scan:
 def _is_numeric(head: list[str]) -> bool:
     filled = [cell.strip() for cell in head if cell.strip()][:20]
     return 2 * sum(bool(marks_that_fit(cell)) for cell in filled) >= len(filled)
+
+
+def _recurs(head: list[str]) -> bool:
+    """Whether every word came twice, which makes it likely that the file holds no others."""
+    return 1 not in Counter(head).values()

@@ -1,0 +1,1 @@
+"""Sparse linear models, learned from a stream by FTRL-Proximal."""
