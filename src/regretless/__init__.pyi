@@ -6,8 +6,14 @@ from .bandits.tsallis_inf import TsallisInf as TsallisInf
 from .bandits.uniform import Uniform as Uniform
 from .base.saving import dumps as dumps
 from .base.saving import loads as loads
+from .convex.proximal import FtrlProximal as FtrlProximal
 from .inference.referee import Referee as Referee
 from .inference.ruling import Verdict as Verdict
+from .sequential.training.jobs import predict as predict
+from .sequential.training.jobs import train as train
+from .sequential.training.model import LinearModel as LinearModel
+from .sequential.training.results import Predictions as Predictions
+from .sequential.training.results import Training as Training
 from .simulation.adversarial import Adversary as Adversary
 from .simulation.adversarial import Table as Table
 from .simulation.changing import Drifting as Drifting
