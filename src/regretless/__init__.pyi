@@ -3,6 +3,7 @@ from .bandits.choice import Choice as Choice
 from .bandits.contract import Algorithm as Algorithm
 from .bandits.exp3 import Exp3 as Exp3
 from .bandits.tsallis_inf import TsallisInf as TsallisInf
+from .bandits.tsallis_inf import TsallisMirrorDescent as TsallisMirrorDescent
 from .bandits.uniform import Uniform as Uniform
 from .base.saving import dumps as dumps
 from .base.saving import loads as loads

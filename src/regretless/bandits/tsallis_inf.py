@@ -1,39 +1,148 @@
-"""Tsallis-INF."""
+"""Tsallis-INF: follow the leader, regularized by the Tsallis entropy, on estimated losses."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from regretless.bandits.contract import Algorithm, Decision, Problem, Turn
-from regretless.bandits.estimates import charge
+from regretless.bandits.estimates import charge, charge_absent
 from regretless.bandits.selection import sample
-from regretless.base.arrays import Floats
+from regretless.base.arrays import Floats, Ints
+from regretless.base.checks import positive, unknown
 from regretless.convex.simplex import tsallis
+from regretless.kernel import where
+
+FIRST_RATES = {"rv": 4.0, "iw": 2.0}
+BASELINE = 0.5
 
 
 class TsallisInf(Algorithm):
-    """Tsallis-INF (Zimmert and Seldin 2021), with importance-weighted estimates."""
+    """Near the best possible against both steady arms and an adversary, with no horizon.
+
+    Rule: p_i = 4 / (η (L_i - x))², where L_i sums arm i's loss estimates and x makes the
+    probabilities sum to 1. With "iw", η = 2/√t and the played arm's estimate is loss / p. With
+    "rv", η = 4/√t, and each arm with p ≥ η² is estimated around a baseline of 1/2. Late feedback
+    takes its baselines from the latest choice, which keeps the estimates unbiased.
+
+    Guarantee: for n arms, T rounds and any losses in [0, 1], regret is at most
+    2√(nT) + 14 n ln T + 16 with "rv", and 4√(nT) + 1 with "iw". On steady arms with a single best
+    one, it grows only as the sum of ln T / gap. At a fixed rate, "iw" has the bound of
+    `TsallisMirrorDescent`, and "rv" has none.
+
+    Reference: Zimmert and Seldin 2021, "Tsallis-INF", Theorem 1.
+
+    Args:
+        estimator: "rv" for reduced variance, or "iw" for plain importance weighting.
+        rate: a fixed η, in place of the one that falls.
+    """
+
+    estimator: Literal["rv", "iw"] = "rv"
+    rate: float | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.estimator, str) or self.estimator not in FIRST_RATES:
+            raise unknown("estimator", self.estimator, FIRST_RATES)
+        if self.rate is not None:
+            positive(self.rate, "rate")
 
     def start(self, problem: Problem) -> "TsallisState":
-        return TsallisState(np.zeros(problem.arms), np.zeros(problem.arms), np.ones(1))
+        rate = FIRST_RATES[self.estimator] if self.rate is None else float(self.rate)
+        return _first_state(problem.arms, rate, self.rate is None, self.estimator == "rv")
+
+    def bound(self, problem: Problem, rounds: int) -> float | None:
+        arms, log = problem.arms, math.log(rounds)
+        if self.rate is not None:
+            return _fixed_rate_bound(arms, rounds, self.rate) if self.estimator == "iw" else None
+        if self.estimator == "iw":
+            worst = 4 * math.sqrt(arms * rounds) + 1
+            for_each_gap, rest = 4 * log + 12, 4 * log + 8
+        else:
+            worst = 2 * math.sqrt(arms * rounds) + 14 * arms * log + 16
+            for_each_gap, rest = log + 3, 28 * arms * log + 32
+        if problem.gaps is None or arms == 1 or np.count_nonzero(problem.gaps) != arms - 1:
+            return worst
+        hardness = 1 / problem.gaps[problem.gaps > 0]
+        steady = for_each_gap * hardness.sum() + 2 * hardness.max() + 1.5 * math.sqrt(arms) + rest
+        return min(worst, float(steady))
+
+
+class TsallisMirrorDescent(Algorithm):
+    """Mirror descent with the Tsallis entropy: the best worst case, for a known horizon.
+
+    Rule: that of `TsallisInf(estimator="iw")` at a fixed rate η, where mirror descent and
+    following the regularized leader are the same.
+
+    Guarantee: for n arms, T rounds and any losses in [0, 1], regret is at most
+    4(√n - 1)/η + η√n T/2, which is below √(8nT) at the default rate.
+
+    Reference: Audibert and Bubeck 2009; Abernethy, Lee and Tewari 2015.
+
+    Args:
+        rate: η. By default it is √(8/T), which needs a horizon.
+    """
+
+    rate: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.rate is not None:
+            positive(self.rate, "rate")
+
+    def start(self, problem: Problem) -> "TsallisState":
+        return _first_state(problem.arms, self._rate(problem), decays=False, reduced=False)
 
     def bound(self, problem: Problem, rounds: int) -> float:
-        return 4 * math.sqrt(problem.arms * rounds) + 1
+        return _fixed_rate_bound(problem.arms, rounds, self._rate(problem))
+
+    def _rate(self, problem: Problem) -> float:
+        return float(self.rate or math.sqrt(8 / problem.required_horizon(self)))
+
+
+def _fixed_rate_bound(arms: int, rounds: int, rate: float) -> float:
+    return 4 * (math.sqrt(arms) - 1) / rate + rate * math.sqrt(arms) * rounds / 2
+
+
+def _first_state(arms: int, rate: float, decays: bool, reduced: bool) -> "TsallisState":
+    return TsallisState(rate, decays, reduced, np.zeros(arms), np.zeros(arms), np.ones(1))
 
 
 class TsallisState(NamedTuple):
+    first_rate: float
+    decays: bool
+    reduced: bool
     losses: Floats
     weights: Floats
     level: Floats
 
+    def squared_rate(self, round: int) -> float:
+        return self.first_rate * self.first_rate / (round if self.decays else 1)
+
     def choose(self, turn: Turn) -> Decision:
-        rate = 2 / math.sqrt(turn.round)
+        rate = math.sqrt(self.squared_rate(turn.round))
         self.level[0] = tsallis(self.losses, rate, self.weights, self.level[0], turn.allowed)
         return sample(turn, self.weights)
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
-        charge(self.losses, turn, decision, loss)
+        least = self.squared_rate(turn.round) if self.reduced else math.inf
+        if self.reduced:
+            for arm in range(len(self.losses)):
+                self.losses[arm] += where(
+                    turn.allows(arm) & (self.weights[arm] >= least), BASELINE, 0.0
+                )
+        baseline = where(self.weights[decision.arm] >= least, BASELINE, 0.0)
+        self.losses[decision.arm] += (loss - baseline) / decision.probability
+        charge_absent(self.losses, turn, loss)
 
     def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
-        self.learn(turn, decision, loss - old_loss)
+        charge(self.losses, turn, decision, loss - old_loss)
+
+    def inherit(self, old: "TsallisState", kept: Ints, round: int) -> None:
+        self.losses[:] = joined(old.losses[kept], len(self.losses), self.squared_rate(round) ** 0.5)
+
+
+def joined(losses: Floats, arms: int, rate: float) -> Floats:
+    """`losses`, then as many as make `arms`, at the loss that gives each a share of 1 / arms."""
+    stretch = math.sqrt(arms / len(losses))
+    level = stretch * tsallis(losses, rate / stretch, np.empty(len(losses)), 1.0)
+    newcomer = losses.min() + 2 * (math.sqrt(arms) - level) / rate
+    return np.append(losses, np.full(arms - len(losses), newcomer))
