@@ -1,9 +1,12 @@
 from .bandits.bandit import Bandit as Bandit
 from .bandits.choice import Choice as Choice
 from .bandits.contract import Algorithm as Algorithm
+from .bandits.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandits.exp3 import Exp3 as Exp3
+from .bandits.explore_then_commit import ExploreThenCommit as ExploreThenCommit
 from .bandits.tsallis_inf import TsallisInf as TsallisInf
 from .bandits.tsallis_inf import TsallisMirrorDescent as TsallisMirrorDescent
+from .bandits.ucb1 import Ucb1 as Ucb1
 from .bandits.uniform import Uniform as Uniform
 from .base.saving import dumps as dumps
 from .base.saving import loads as loads

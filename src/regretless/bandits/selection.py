@@ -1,13 +1,8 @@
-"""The two ways to pick an arm: at random by weight, or the best by score.
-
-Both keep to the allowed arms, and report the whole distribution when it is wanted.
-"""
-
-import math
+"""Drawing an allowed arm by weight, and reporting the whole distribution when it is wanted."""
 
 from regretless.bandits.contract import Decision, Turn
 from regretless.base.arrays import Floats
-from regretless.kernel import kernel, maximum, where
+from regretless.kernel import kernel, where
 
 
 @kernel
@@ -26,22 +21,3 @@ def sample(turn: Turn, weights: Floats, note: float = 0.0) -> Decision:
         for i in range(len(weights)):
             turn.report(i, where(turn.allows(i), weights[i] / total, 0.0))
     return turn.decide(arm, weight / total, note)
-
-
-@kernel
-def best(turn: Turn, scores: Floats) -> Decision:
-    """The allowed arm with the highest score. The turn's draw 0 breaks ties evenly."""
-    top = -math.inf
-    for i in range(len(scores)):
-        top = where(turn.allows(i), maximum(scores[i], top), top)
-    ties = 0.0
-    for i in range(len(scores)):
-        ties += where(turn.allows(i) & (scores[i] == top), 1.0, 0.0)
-    left, arm = turn.uniform(0) * ties, 0
-    for i in range(len(scores)):
-        arm = where(left > 0, i, arm)
-        left -= where(turn.allows(i) & (scores[i] == top), 1.0, 0.0)
-    if turn.reporting:
-        for i in range(len(scores)):
-            turn.report(i, where(turn.allows(i) & (scores[i] == top), 1.0 / ties, 0.0))
-    return turn.decide(arm, 1.0 / ties)
