@@ -11,8 +11,13 @@ from .bandits.uniform import Uniform as Uniform
 from .base.saving import dumps as dumps
 from .base.saving import loads as loads
 from .convex.proximal import FtrlProximal as FtrlProximal
+from .files.logs.reading import read_log as read_log
+from .inference.evaluating import evaluate as evaluate
+from .inference.evaluating import evaluate_arrays as evaluate_arrays
+from .inference.evaluation import Evaluation as Evaluation
 from .inference.referee import Referee as Referee
 from .inference.ruling import Verdict as Verdict
+from .inference.verdicts import verdict as verdict
 from .sequential.training.jobs import predict as predict
 from .sequential.training.jobs import train as train
 from .sequential.training.model import LinearModel as LinearModel

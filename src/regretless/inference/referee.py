@@ -10,14 +10,12 @@ from numpy.typing import ArrayLike
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import finite, unknown, value_range, whole
 from regretless.base.saving import Saveable
+from regretless.files.logs.chances import sum_tolerance
 from regretless.inference import audit, bets
 from regretless.inference.ruling import ArmRecord, Verdict
 from regretless.kernel import compiled
 
 MOST_ARMS = 500
-# Probabilities written to two decimals may each be off by this much. They are rescaled to sum to 1.
-ROUNDING = 0.005
-MOST_ROUNDING = 0.02
 
 
 class Referee(Saveable):
@@ -211,8 +209,7 @@ class Referee(Saveable):
                 f"and probabilities of shape {chances.shape}."
             )
         low, high = self.reward_range
-        slack = min(ROUNDING * count, MOST_ROUNDING)
-        row = _first_fault(played, earned, chances, low, high, slack)
+        row = _first_fault(played, earned, chances, low, high, sum_tolerance(count))
         if row < 0:
             return played, earned, chances
         if not 0 <= played[row] < count:

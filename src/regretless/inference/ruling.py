@@ -154,7 +154,7 @@ class Verdict(Report):
         return " points" if self._scale == 100 else ""
 
     def _ranking(self) -> list[int]:
-        """The winner, then by estimated lead over the rest; arms that are out come last."""
+        """The winner, then by the bounds against the rest; arms that are out come last."""
         beaten = (self.lower > 0).any(axis=0)
         return sorted(
             range(len(self.records)),
@@ -163,6 +163,7 @@ class Verdict(Report):
                 self.records[i].retired,
                 beaten[i],
                 not self.records[i].decisions,
+                self.lower[:, i].sum() - self.lower[i].sum(),
                 -self.leads[i].sum(),
             ),
         )

@@ -1,0 +1,153 @@
+"""What users may give as a policy."""
+
+import numbers
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regretless.bandits.bandit import Bandit
+from regretless.bandits.contract import Algorithm
+from regretless.bandits.naming import as_algorithm
+from regretless.bandits.uniform import Uniform
+from regretless.base.checks import finite_array, listed
+from regretless.base.saving import loads
+from regretless.base.settings import _import_class
+from regretless.files.frames import spelled
+from regretless.files.logs import Log
+from regretless.files.logs.chances import parse_shares
+from regretless.files.text import existing
+from regretless.inference import targets
+from regretless.inference.replay import replay
+from regretless.inference.targets import Target
+
+MOST_POLICIES = 50
+
+
+class Setting(NamedTuple):
+    """What a policy is judged in."""
+
+    log: Log
+    arms: int  # the log's, and any that it lacks
+    features: Sequence[str]
+    reward_range: tuple[float, float]
+    seed: int
+
+
+def as_targets(given: Any, setting: Setting) -> list[Target]:
+    """One policy, a list of them, or a dict of them by name."""
+    if isinstance(given, Mapping) and not _are_numbers(given.values()):
+        named = list(given.items())
+    elif isinstance(given, list | tuple) and not any(isinstance(item, float) for item in given):
+        named = [(None, policy) for policy in given]
+    else:
+        named = [(None, given)]
+    if not 1 <= len(named) <= MOST_POLICIES:
+        raise ValueError(f"Give from 1 to {MOST_POLICIES} policies, not {len(named):,}.")
+    found: dict[str, Target] = {}
+    for position, (name, policy) in enumerate(named, 1):
+        target = _as_target(policy, setting)
+        label = target.name if name is None else str(name)
+        label += f" ({position})" * (label in found)
+        found[label] = target._replace(name=label)
+    return list(found.values())
+
+
+def _are_numbers(values: Any) -> bool:
+    return all(isinstance(value, numbers.Real) for value in values)
+
+
+def _as_target(policy: Any, setting: Setting) -> Target:
+    log = setting.log
+    match policy:
+        case str():
+            return _spelled_target(policy, setting)
+        case Path():
+            learner = loads(existing(policy).read_bytes())
+            if not isinstance(learner, Bandit):
+                raise ValueError(f"{policy} holds a {type(learner).__name__}, not a saved Bandit.")
+            return _frozen(learner, setting)._replace(name=policy.name)
+        case int() | np.integer():
+            return _one_arm(spelled(policy), log)
+        case Mapping():
+            return targets.fixed(
+                ",".join(f"{arm}={share}" for arm, share in policy.items()), log, policy
+            )
+        case Bandit():
+            return _frozen(policy, setting)
+        case Algorithm() if type(policy) is Uniform:
+            return targets.uniform(log, setting.arms)
+        case Algorithm() | type():
+            return replay(as_algorithm(policy), *setting)
+    if callable(policy):
+        name = getattr(policy, "__name__", type(policy).__name__).strip("<>")
+        return targets.from_function(name, log, setting.features, policy)
+    return _array_target(policy, log)
+
+
+def _one_arm(arm: str, log: Log) -> Target:
+    return targets.fixed(f"always {arm}", log, {arm: 1})
+
+
+def _spelled_target(text: str, setting: Setting) -> Target:
+    log = setting.log
+    kind, colon, rest = text.partition(":")
+    match kind if colon else None, text:
+        case None, "uniform":
+            return targets.uniform(log, setting.arms)
+        case None, "logged":
+            return targets.logged()
+        case None, "available":
+            return targets.available(log)
+        case _ if text in log.arms:
+            return _one_arm(text, log)
+        case "arm", _:
+            return _one_arm(rest, log)
+        case "column", _:
+            return targets.from_column(log, rest)
+        case "columns", _:
+            return targets.from_columns(log, rest)
+        case "choice", _:
+            return targets.from_choices(log, rest)
+        case "function", _:
+            if "." not in rest or not callable(function := _import_class(rest)):
+                raise ValueError(f"{rest!r} is not a function. Write function:my_file.my_policy.")
+            return _as_target(function, setting)
+        case _ if text.lower().endswith(".json"):
+            return _as_target(Path(text), setting)
+        case _ if re.match(r"[^:=]+=", text):
+            return targets.fixed(text, log, parse_shares(text))
+        case _ if text in log.sheet.names:
+            is_choice = log.sheet.kind(text) == "text"
+            return (targets.from_choices if is_choice else targets.from_column)(log, text)
+    try:
+        algorithm = as_algorithm(text)
+    except ValueError as error:
+        raise ValueError(
+            f"The policy {text!r} is not one of the log's arms ({listed(log.arms)}) or columns, "
+            f"nor uniform, logged or an algorithm. {error}"
+        ) from None
+    return _as_target(algorithm, setting)
+
+
+def _frozen(bandit: Bandit, setting: Setting) -> Target:
+    """A learner as it stands, which learns nothing from the log."""
+    name = f"saved {bandit.algorithm.name}"
+    return targets.fixed(
+        name, setting.log, dict(zip(bandit.arms, bandit.probabilities(), strict=True))
+    )
+
+
+def _array_target(policy: Any, log: Log) -> Target:
+    if not np.ndim(policy):
+        raise ValueError(f"{policy!r} is not a policy. Try rl.Uniform(), or the name of an arm.")
+    rows, arms = log.sheet.rows, len(log.arms)
+    if np.shape(policy) == (arms,) != (rows,):
+        return targets.fixed("policy", log, dict(zip(log.arms, policy, strict=True)))
+    values = log.ordered(finite_array(policy, "policy", (rows, arms)[: min(np.ndim(policy), 2)]))
+    if values.ndim == 1:
+        return targets.of_played_arm("policy", log, values, log.place)
+    columns = dict(zip(log.arms, values.T, strict=True))
+    return targets.of_every_arm("policy", log, columns, lambda row, _: log.place(row))

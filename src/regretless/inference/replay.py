@@ -1,0 +1,96 @@
+"""Judging a learning algorithm by replay (Li, Chu, Langford and Wang 2011).
+
+The algorithm is shown a row only if it would have played that row's arm, and then only with the
+chance that makes every arm as likely to be shown as the rarest. So it sees what it would have seen
+live, in a shorter experiment. A row that it is shown has the weight 1 / (the least probability),
+and the others 0, which lets replay share the intervals and paired differences of other policies.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from regretless.bandits.contract import Algorithm, Decision, Problem
+from regretless.bandits.learner import Desk, Learner
+from regretless.base.arrays import Flags, Floats, Ints
+from regretless.files.logs import Log
+from regretless.inference.models import batches
+from regretless.inference.targets import Target
+from regretless.kernel import stream_key, uniform
+
+
+def replay(
+    algorithm: Algorithm,
+    log: Log,
+    arms: int,
+    features: Sequence[str],
+    reward_range: tuple[float, float],
+    seed: int,
+) -> Target:
+    if algorithm.sees_all_losses:
+        raise ValueError(f"{algorithm.name} needs every arm's loss, and a log holds only one.")
+    columns = log.chances or [log.probability]
+    least = min(float(column.min(where=column > 0, initial=1)) for column in columns)
+    offers_vary = arms == len(log.arms) and not all(column.all() for column in columns)
+    low, high = reward_range
+    problem = Problem(arms, horizon=max(round(len(log) * least), 1), scale=high - low)
+    learner = Learner(algorithm, problem, stream_key(seed, "replay"))
+    learner.desk.restricted[0] = offers_vary
+    thinning = stream_key(seed, "replay thinning")
+    shown = np.zeros(len(log), np.bool_)
+    progress = np.array([0.0, -1.0, 0.0, 0.0])
+    for rows in batches(log):
+        arguments = (
+            progress,
+            np.array(log.played[rows]),
+            (high - log.reward[rows]) / (high - low),
+            least / log.probability[rows],
+            1.0 * (log.chance_matrix(rows) > 0) if offers_vary else np.empty((0, 0)),
+            thinning,
+            rows.start,
+            shown[rows],
+        )
+        learner.packed.bind(_replay, *arguments, long=True)(*arguments)
+    count = int(shown.sum())
+    note = (
+        f"{algorithm.name} learns, so it was replayed once on the {count:,} rows that it could "
+        "have seen. Its estimate is the mean reward of those decisions, learning included."
+    )
+    return Target(
+        algorithm.name, weights=lambda rows: shown[rows] / least, replayed=count, note=note
+    )
+
+
+def _replay(
+    desk: Desk,
+    progress: Floats,
+    played: Ints,
+    losses: Floats,
+    keeping: Floats,
+    offers: Floats,
+    thinning: int,
+    first_row: int,
+    shown: Flags,
+) -> None:
+    """`progress` holds the rounds played, and the decision that waits for a row with its arm."""
+    round = int(progress[0]) + 1
+    decision = Decision(int(progress[1]), progress[2], progress[3])
+    for row in range(len(played)):
+        if uniform(thinning, first_row + row) > keeping[row]:
+            continue
+        for arm in range(offers.shape[1]):
+            desk.allowed[arm] = offers[row, arm]
+        if decision.arm < 0 or len(offers):
+            arm, probability, note = desk.state.choose(desk.turn(round, False))
+            if not 0 <= arm < len(desk.allowed) or desk.allowed[arm] == 0:
+                raise ValueError(
+                    "The algorithm chose an arm that does not exist or is not allowed."
+                )
+            decision = Decision(arm, probability, note)
+        if decision.arm == played[row]:
+            desk.state.learn(desk.turn(round, False), decision, losses[row])
+            shown[row] = True
+            round += 1
+            decision = Decision(-1, 0.0, 0.0)
+    progress[0], progress[1] = round - 1, decision.arm
+    progress[2], progress[3] = decision.probability, decision.note
