@@ -1,0 +1,1 @@
+"""Named algorithms for convex sets, as settings: `recipe.on(domain)` makes the learner."""
