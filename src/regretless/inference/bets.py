@@ -75,7 +75,10 @@ def settle(
         tallies[arm, REWARD_SUM] += rewards[row]
         baseline[arm] = (0.5 + tallies[arm, REWARD_SUM]) / (1.0 + tallies[arm, PULLS])
         for i in range(arms):
-            if tallies[i, WON_AT] == 0 and _beats_its_rivals(pairs, active, level, i):
+            may_win = tallies[i, WON_AT] == 0 and active[i]
+            for j in range(arms):
+                may_win &= (pairs[i, j, CEILING] > level) | (i == j) | (not active[j])
+            if may_win and _beats_its_rivals(pairs, active, level, i):
                 tallies[i, WON_AT] = before + row + 1
 
 
@@ -97,13 +100,7 @@ def _pay(pairs: Floats, i: int, j: int, gain: float) -> None:
 @kernel
 def _beats_its_rivals(pairs: Floats, active: Flags, level: float, arm: int) -> bool:
     """The rivals are the other active arms or, for the last arm left, all the retired ones."""
-    contenders = 0
-    for other in range(len(active)):
-        contenders += active[other]
-        if other != arm and active[other] and pairs[arm, other, CEILING] <= level:
-            return False
-    if not active[arm]:
-        return False
+    contenders = active.sum()
     for other in range(len(active)):
         if other != arm and (active[other] or contenders == 1):
             pairs[arm, other, CEILING] = _log_evidence(pairs[arm, other], 0.0)[0]
@@ -116,7 +113,7 @@ def _beats_its_rivals(pairs: Floats, active: Flags, level: float, arm: int) -> b
 def current_winner(pairs: Floats, active: Flags, level: float) -> int:
     """The arm that beats all its rivals now, or -1."""
     for arm in range(len(active)):
-        if _beats_its_rivals(pairs, active, level, arm):
+        if active[arm] and _beats_its_rivals(pairs, active, level, arm):
             return arm
     return -1
 

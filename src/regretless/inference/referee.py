@@ -140,6 +140,11 @@ class Referee(Saveable):
         if winner >= 0 and not self._tallies[winner, bets.WON_AT]:
             self._tallies[winner, bets.WON_AT] = self.decisions
 
+    def first_win(self) -> tuple[int, int] | None:
+        """The decision at which a winner could first be declared, and that arm's index."""
+        won_at = self._tallies[:, bets.WON_AT].tolist()
+        return min(((int(at), index) for index, at in enumerate(won_at) if at), default=None)
+
     def lower_bounds(self) -> Floats:
         """At [i, j], the least by which arm i has led arm j, in units of reward."""
         low, high = self.reward_range

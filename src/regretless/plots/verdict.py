@@ -1,7 +1,7 @@
 """The bounds of a verdict as they narrow."""
 
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -38,5 +38,30 @@ def plot_bounds(
         axes.set(xlabel="decisions", ylabel=f"bounds on the lead of {leader} ({unit})")
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set_title(textwrap.fill(title, 76))
+        plot.legend(loc="outside lower center", ncols=4)
+    return plot
+
+
+def plot_options(
+    options: Mapping[str, Sequence[tuple[float, int | None, float]]],
+    rounds: int,
+    path: PathLike | None,
+) -> Plot:
+    """For each algorithm, points of (share of exploration, median decisions, cost)."""
+    with drawing(path) as plot:
+        axes = plot.subplots()
+        for index, (algorithm, points) in enumerate(options.items()):
+            places = [(median or rounds, cost) for _, median, cost in points]
+            axes.plot(*zip(*places, strict=True), color=color(index), label=algorithm)
+            for place, (explore, median, _) in zip(places, points, strict=True):
+                axes.plot(*place, "o" if median else ">", color=color(index))
+                label = f"{explore:g}" if median else f"{explore:g}, or later"
+                axes.annotate(label, place, (5, 5), textcoords="offset points", color=color(index))
+        axes.margins(0.15)
+        axes.set_xlim(left=0)
+        axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))
+        axes.set(xlabel="median decisions until a verdict", ylabel="reward given up until then")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.set_title("The time and cost of a verdict, by share of forced exploration")
         plot.legend(loc="outside lower center", ncols=4)
     return plot
