@@ -63,6 +63,8 @@ from .simulation.changing import Drifting as Drifting
 from .simulation.changing import Switching as Switching
 from .simulation.conformance import check as check
 from .simulation.environment import Environment as Environment
+from .simulation.planning import Plan as Plan
+from .simulation.planning import plan as plan
 from .simulation.result import Simulation as Simulation
 from .simulation.runner import simulate as simulate
 from .simulation.steady import Bernoulli as Bernoulli

@@ -92,7 +92,9 @@ class Plan(Report):
 
         points: dict[str, list[tuple[float, int | None, float]]] = {}
         for option in self.options:
-            points.setdefault(option.algorithm, []).append((option.explore, option.median, option.cost))
+            points.setdefault(option.algorithm, []).append(
+                (option.explore, option.median, option.cost)
+            )
         return plot_options(points, self.rounds, path)
 
 
@@ -132,25 +134,38 @@ def plan(
     if not isinstance(environment, Environment):
         raise ValueError(f"{environment!r} is not an environment. Try rl.Bernoulli([0.1, 0.12]).")
     if not environment.bounded:
-        raise ValueError(f"A verdict needs rewards in a known range, and {environment.name} has none.")
+        raise ValueError(
+            f"A verdict needs rewards in a known range, and {environment.name} has none."
+        )
     alpha = Referee(len(environment.arms), alpha).alpha
     seed = secrets.randbelow(10**6) if seed is None else seed
     rules = Rules.for_environment(environment, rounds, seed, delay=delay, batch=batch)
     runs = RUNS if runs is None else whole(runs, "runs")
     threads = cores() if threads is None else whole(threads, "threads", high=MOST_THREADS)
-    explore = EXPLORE if explore is None else explore if isinstance(explore, Iterable) else [explore]
+    explore = (
+        EXPLORE if explore is None else explore if isinstance(explore, Iterable) else [explore]
+    )
     shares = [within(share, "explore", 0, 1) for share in explore]
     jobs = [Job(algorithm, environment, rules) for algorithm in _lineup(algorithms, environment)]
-    cells = [(job, share) for job in jobs for share in ([1.0] if type(job.algorithm) is Uniform else shares)]
+    cells = [
+        (job, share)
+        for job in jobs
+        for share in ([1.0] if type(job.algorithm) is Uniform else shares)
+    ]
     whole(len(cells), "The number of algorithms and shares")
     for job, share in cells:
         trial.prepared(job, share)  # compiles here, where Ctrl-C can stop it
 
-    pieces = [range(first, min(first + RUNS_IN_A_PIECE, runs)) for first in range(0, runs, RUNS_IN_A_PIECE)]
+    pieces = [
+        range(first, min(first + RUNS_IN_A_PIECE, runs))
+        for first in range(0, runs, RUNS_IN_A_PIECE)
+    ]
     pool = ThreadPoolExecutor(1 if environment.interpreted else threads)
     endings: list[trial.Ending] = []
     try:
-        futures = [pool.submit(trial.endings, *cell, alpha, piece) for cell in cells for piece in pieces]
+        futures = [
+            pool.submit(trial.endings, *cell, alpha, piece) for cell in cells for piece in pieces
+        ]
         with Progress("Planning", len(cells) * runs, progress) as bar:
             for future in futures:
                 endings += future.result()
@@ -168,7 +183,9 @@ def plan(
             f"{trial.FIRST_REFRESHES} decisions at first, and then each time that the decisions "
             f"grew by {trial.REFRESH_SHARE:.0%}. Arms were drawn with exactly those."
         )
-    return Plan(options, environment.name, rules.rounds, runs, alpha, rules.delay, rules.seed, notes)
+    return Plan(
+        options, environment.name, rules.rounds, runs, alpha, rules.delay, rules.seed, notes
+    )
 
 
 def _lineup(given: Any, environment: Environment) -> list[Algorithm]:
@@ -194,4 +211,6 @@ def _option(algorithm: str, explore: float, endings: list[trial.Ending]) -> Opti
         for count in np.quantile(decisions, [0.5, 0.8], method="inverted_cdf")
     )
     decided = float(np.isfinite(decisions).mean())
-    return Option(algorithm, explore, median, p80, decided, float(is_wrong.mean()), float(cost.mean()))
+    return Option(
+        algorithm, explore, median, p80, decided, float(is_wrong.mean()), float(cost.mean())
+    )

@@ -122,9 +122,13 @@ def _ending(job: Job, packed: Packed[Trial], alpha: float) -> Ending:
             # A decision counts only once its reward is in, so the last few never do.
             rows = slice(max(min(stop, end - delay) - start, 0))
             try:
-                referee.observe_many(trial.played[rows], trial.rewards[rows], trial.probabilities[rows])
+                referee.observe_many(
+                    trial.played[rows], trial.rewards[rows], trial.probabilities[rows]
+                )
             except ValueError as error:
-                raise ValueError(f"{job.algorithm.name} cannot be given a verdict. {error}") from None
+                raise ValueError(
+                    f"{job.algorithm.name} cannot be given a verdict. {error}"
+                ) from None
             if win := referee.first_win():
                 losses = by_arm + trial.mean_losses[: win[0] - start].sum(axis=0)
                 is_wrong = np.count_nonzero(losses <= losses[win[1]]) > 1
