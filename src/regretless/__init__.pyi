@@ -4,6 +4,7 @@ from .bandits.contract import Algorithm as Algorithm
 from .bandits.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandits.exp3 import Exp3 as Exp3
 from .bandits.explore_then_commit import ExploreThenCommit as ExploreThenCommit
+from .bandits.thompson import Thompson as Thompson
 from .bandits.tsallis_inf import TsallisInf as TsallisInf
 from .bandits.tsallis_inf import TsallisMirrorDescent as TsallisMirrorDescent
 from .bandits.ucb1 import Ucb1 as Ucb1
