@@ -1,20 +1,15 @@
 """Tsallis-INF: follow the leader, regularized by the Tsallis entropy, on estimated losses."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from regretless.bandits.contract import Algorithm, Decision, Problem, Turn
-from regretless.bandits.estimates import charge, charge_absent
-from regretless.bandits.selection import sample
-from regretless.base.arrays import Floats, Ints
+from regretless.bandits.contract import Algorithm, Problem
+from regretless.bandits.tsallis_state import TsallisState, first_state
 from regretless.base.checks import positive, unknown
-from regretless.convex.simplex import tsallis
-from regretless.kernel import where
 
 FIRST_RATES = {"rv": 4.0, "iw": 2.0}
-BASELINE = 0.5
 
 
 class TsallisInf(Algorithm):
@@ -46,9 +41,9 @@ class TsallisInf(Algorithm):
         if self.rate is not None:
             positive(self.rate, "rate")
 
-    def start(self, problem: Problem) -> "TsallisState":
+    def start(self, problem: Problem) -> TsallisState:
         rate = FIRST_RATES[self.estimator] if self.rate is None else float(self.rate)
-        return _first_state(problem.arms, rate, self.rate is None, self.estimator == "rv")
+        return first_state(problem.arms, rate, self.rate is None, self.estimator == "rv")
 
     def bound(self, problem: Problem, rounds: int) -> float | None:
         arms, log = problem.arms, math.log(rounds)
@@ -88,8 +83,8 @@ class TsallisMirrorDescent(Algorithm):
         if self.rate is not None:
             positive(self.rate, "rate")
 
-    def start(self, problem: Problem) -> "TsallisState":
-        return _first_state(problem.arms, self._rate(problem), decays=False, reduced=False)
+    def start(self, problem: Problem) -> TsallisState:
+        return first_state(problem.arms, self._rate(problem), decays=False, reduced=False)
 
     def bound(self, problem: Problem, rounds: int) -> float:
         return _fixed_rate_bound(problem.arms, rounds, self._rate(problem))
@@ -100,49 +95,3 @@ class TsallisMirrorDescent(Algorithm):
 
 def _fixed_rate_bound(arms: int, rounds: int, rate: float) -> float:
     return 4 * (math.sqrt(arms) - 1) / rate + rate * math.sqrt(arms) * rounds / 2
-
-
-def _first_state(arms: int, rate: float, decays: bool, reduced: bool) -> "TsallisState":
-    return TsallisState(rate, decays, reduced, np.zeros(arms), np.zeros(arms), np.ones(1))
-
-
-class TsallisState(NamedTuple):
-    first_rate: float
-    decays: bool
-    reduced: bool
-    losses: Floats
-    weights: Floats
-    level: Floats
-
-    def squared_rate(self, round: int) -> float:
-        return self.first_rate * self.first_rate / (round if self.decays else 1)
-
-    def choose(self, turn: Turn) -> Decision:
-        rate = math.sqrt(self.squared_rate(turn.round))
-        self.level[0] = tsallis(self.losses, rate, self.weights, self.level[0], turn.allowed)
-        return sample(turn, self.weights)
-
-    def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
-        least = self.squared_rate(turn.round) if self.reduced else math.inf
-        if self.reduced:
-            for arm in range(len(self.losses)):
-                self.losses[arm] += where(
-                    turn.allows(arm) & (self.weights[arm] >= least), BASELINE, 0.0
-                )
-        baseline = where(self.weights[decision.arm] >= least, BASELINE, 0.0)
-        self.losses[decision.arm] += (loss - baseline) / decision.probability
-        charge_absent(self.losses, turn, loss)
-
-    def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
-        charge(self.losses, turn, decision, loss - old_loss)
-
-    def inherit(self, old: "TsallisState", kept: Ints, round: int) -> None:
-        self.losses[:] = joined(old.losses[kept], len(self.losses), self.squared_rate(round) ** 0.5)
-
-
-def joined(losses: Floats, arms: int, rate: float) -> Floats:
-    """`losses`, then as many as make `arms`, at the loss that gives each a share of 1 / arms."""
-    stretch = math.sqrt(arms / len(losses))
-    level = stretch * tsallis(losses, rate / stretch, np.empty(len(losses)), 1.0)
-    newcomer = losses.min() + 2 * (math.sqrt(arms) - level) / rate
-    return np.append(losses, np.full(arms - len(losses), newcomer))
