@@ -29,11 +29,14 @@ class Sheet:
     Rows count from 0 in the methods. Arrays may share memory with the source: do not change them.
     """
 
-    def __init__(self, cells: Cells, origin: str | None = None) -> None:
+    def __init__(
+        self, cells: Cells, origin: str | None = None, day_first: bool | None = None
+    ) -> None:
         self.names = cells.names
         self.rows = cells.rows
         self.origin = origin
         self._cells = cells
+        self._day_first = day_first
         self._of = f" of {origin}" if origin else ""
         self._positions: dict[str, int] = {}
         self._alike: dict[str, list[str]] = {}
@@ -132,6 +135,7 @@ class Sheet:
 
     def _spelled_times(self, name: str, day_first: bool | None) -> Times:
         labels = self.labels(name)
+        day_first = self._day_first if day_first is None else day_first
         orders = (True, False) if day_first is None else (day_first,)
         readings = [read_times(labels.words, order) for order in orders]
         readings.sort(key=lambda reading: int(np.isnat(reading).sum()))
@@ -149,7 +153,7 @@ class Sheet:
                 labels,
                 (values != other) & ~unread,
                 "is ambiguous: it may have the day first or the month first. "
-                "Write dates as 2024-01-31, or say which with the day-first option.",
+                "Write dates as 2024-01-31, or say which with day_first.",
             )
         return labels.spread(values, "NaT")
 
@@ -173,18 +177,21 @@ class Sheet:
             raise ValueError(f"{word!r} at {self.place(row, name)} {fault}")
 
 
-def read_sheet(source: Any) -> Sheet:
+def read_sheet(source: Any, day_first: bool | None = None) -> Sheet:
     """The table in a file, a data frame or a dict of columns.
+
+    `day_first` says how its `times` read a date such as 01/02/2024.
 
     >>> sheet = read_sheet({"Arm": ["b", "a", "b"], "Reward": [1, 0, "0.5"]})
     >>> sheet.labels("arm").words, sheet.numbers("reward").tolist()
     (['b', 'a'], [1.0, 0.0, 0.5])
     """
     if isinstance(source, Sheet):
-        return source
+        return source if day_first is None else Sheet(source._cells, source.origin, day_first)
     if isinstance(source, str | os.PathLike):
-        return Sheet(open_cells(Path(source).expanduser()), os.fspath(source))
-    return Sheet(ArrayCells(source if isinstance(source, Mapping) else frame_columns(source)))
+        return Sheet(open_cells(Path(source).expanduser()), os.fspath(source), day_first)
+    columns = source if isinstance(source, Mapping) else frame_columns(source)
+    return Sheet(ArrayCells(columns), day_first=day_first)
 
 
 def read_batches(source: Any, cells: int = 500_000) -> Iterator[Sheet]:

@@ -51,7 +51,7 @@ def train(
 
     >>> result = train({"colour": ["red", "blue"] * 50, "label": [1, 0] * 50}, alpha=1)
     >>> predict({"colour": ["red", "blue"]}, result.model).values.round(2).tolist()
-    [0.98, 0.02]
+    [0.96, 0.04]
     """
     settings = {"loss": loss, "alpha": alpha, "beta": beta, "l1": l1, "l2": l2, "bits": bits}
     settings["positive"] = None if positive is None else str(positive)

@@ -53,20 +53,20 @@ def _learn(
 ) -> None:
     last = len(state) - 1
     for row in range(len(targets)):
-        # Unsigned positions spare a test for negative indices.
-        start, count = np.uint64(starts[row]), np.uint64(starts[row + 1] - starts[row])
+        row_slots = slots[starts[row] : starts[row + 1]]
+        row_values = values[starts[row] : starts[row + 1]]
+        # A slot that a row holds twice takes one step, with the sum of its values.
+        # In a loop of its own, this also fetches the row's slots from memory all at once.
+        for at, slot in enumerate(row_slots):
+            state[slot, PENDING] += row_values[at]
         total = intercept = weight_at(state, rule, last)
-        for at in range(count):
-            slot, value = slots[start + at], values[start + at]
+        for at, slot in enumerate(row_slots):
             weights[at] = weight = weight_at(state, rule, slot)
-            total += weight * value
-            # A slot that a row holds twice takes one step, with the sum of its values.
-            state[slot, PENDING] += value
+            total += weight * row_values[at]
         scores[row] = total
         prediction = 1 / (1 + math.exp(min(-total, 700.0))) if logistic else total
         slope = (prediction - targets[row]) * importances[row]
-        for at in range(count):
-            slot = slots[start + at]
+        for at, slot in enumerate(row_slots):
             step_at(state, rule, slot, weights[at], slope * state[slot, PENDING])
             state[slot, PENDING] = 0.0
         step_at(state, rule, last, intercept, slope * constant)
@@ -78,6 +78,6 @@ def _score(
 ) -> None:
     for row in range(len(scores)):
         total = weight_at(state, rule, len(state) - 1)
-        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        for at in range(starts[row], starts[row + 1]):
             total += weight_at(state, rule, slots[at]) * values[at]
         scores[row] = total

@@ -51,7 +51,7 @@ def line_format(block: bytes) -> str | None:
     line = found[0][:1000]
     if LIBSVM_LINE.match(line) and b"|" not in found[0].partition(b"#")[0]:
         return "libsvm"
-    return "vw" if VW_LINE.match(line) else None
+    return "vw" if VW_LINE.match(line) and len(line.split()) > 1 else None
 
 
 def line_examples(

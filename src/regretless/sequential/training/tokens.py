@@ -15,7 +15,7 @@ from regretless.sequential.training.examples import Slots
 
 Bytes = NDArray[np.uint8]
 
-SPACE, BAR, COLON, POINT, PLUS, MINUS, ZERO, LOWER_E, UPPER_E = b" |:.+-0eE"
+SPACE, BAR, COLON, POINT, PLUS, MINUS, ZERO, LOWER_E = b" |:.+-0e"
 MULTIPLIER = 0x5851F42D4C957F2D
 FULL_MANTISSA = 10**17
 MAX_EXPONENT = 300
@@ -40,14 +40,13 @@ def is_digit(byte: int) -> bool:
 @kernel
 def read_digits(text: Bytes, at: int, number: int) -> tuple[int, int, int]:
     """Append digits to `number`. Also gives where they end, and how many found no room."""
-    dropped = 0
-    while is_digit(byte_at(text, at)):
-        if number < FULL_MANTISSA:
-            number = 10 * number + byte_at(text, at) - ZERO
-        else:
-            dropped += 1
+    while is_digit(byte_at(text, at)) and number < FULL_MANTISSA:
+        number = 10 * number + (byte_at(text, at) - ZERO)
         at += 1
-    return number, at, dropped
+    full = at
+    while is_digit(byte_at(text, at)):
+        at += 1
+    return number, at, at - full
 
 
 @kernel
@@ -67,17 +66,21 @@ def read_number(text: Bytes, start: int) -> tuple[float, int]:
         mantissa, at, dropped = read_digits(text, first, mantissa)
         digits += at - first
         exponent -= at - first - dropped
-    if byte_at(text, at) == LOWER_E or byte_at(text, at) == UPPER_E:
+    if byte_at(text, at) | SPACE == LOWER_E:  # in either case
         direction, first = read_sign(text, at + 1)
         power, at, _ = read_digits(text, first, 0)
         exponent += direction * power
         digits *= at > first
-    if digits == 0 or not ends_word(byte_at(text, at)):
-        return math.nan, at
+    is_number = (digits > 0) & ends_word(byte_at(text, at))
+    return _scaled(sign * mantissa, exponent) if is_number else math.nan, at
+
+
+@kernel
+def _scaled(mantissa: int, exponent: int) -> float:
     if exponent < -MAX_EXPONENT:
-        return 0.0, at
+        return 0.0
     scale = float(POWERS_OF_TEN[min(abs(exponent), MAX_EXPONENT)])
-    return sign * (mantissa / scale if exponent < 0 else mantissa * scale), at
+    return mantissa / scale if exponent < 0 else mantissa * scale
 
 
 @kernel
