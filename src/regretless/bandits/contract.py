@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from regretless.base.arrays import Floats
 from regretless.base.settings import Settings
-from regretless.kernel import entry, kernel, normal, uniform, where
+from regretless.kernel import any_of, entry, kernel, normal, uniform, where
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -129,6 +129,14 @@ class Turn(NamedTuple):
 def plain_turn(round: int, key: int, context: Any = None) -> Turn:
     """A turn with every arm allowed, no open decisions, and no one asking for probabilities."""
     return Turn(round, key, False, None, False, None, False, None, context)
+
+
+@kernel
+def check_decision(decision: Decision, arms: int) -> None:
+    if any_of((decision.arm < 0) | (decision.arm >= arms)):
+        raise ValueError("The algorithm chose an arm that does not exist. Arms count from 0.")
+    if any_of((decision.probability <= 0) | (decision.probability > 1)):
+        raise ValueError("The algorithm gave its choice a probability outside (0, 1].")
 
 
 @kernel

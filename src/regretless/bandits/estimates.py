@@ -2,13 +2,13 @@
 
 from regretless.bandits.contract import Decision, Turn
 from regretless.base.arrays import Floats
-from regretless.kernel import kernel, where
+from regretless.kernel import add_at, kernel, where
 
 
 @kernel
 def charge(losses: Floats, turn: Turn, decision: Decision, loss: float) -> None:
     """Add the importance-weighted estimate of this round's losses to `losses`."""
-    losses[decision.arm] += loss / decision.probability
+    add_at(losses, decision.arm, loss / decision.probability)
     charge_absent(losses, turn, loss)
 
 

@@ -1,69 +1,63 @@
 """EXP3: exponential weights on importance-weighted losses."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from regretless.bandits.contract import Algorithm, Decision, Problem, Turn
-from regretless.bandits.estimates import charge
-from regretless.bandits.selection import sample
-from regretless.base.arrays import Floats, Ints
-from regretless.base.checks import positive
-from regretless.convex.simplex import softmax
+from regretless.bandits.contract import Algorithm, Problem
+from regretless.bandits.exponential import Incremental, Recomputed, incremental
+from regretless.base.checks import positive, within
 
 
 class Exp3(Algorithm):
-    """EXP3 in loss form (Auer, Cesa-Bianchi, Freund and Schapire 2002)."""
+    """EXP3 in loss form: safe against any sequence of rewards that is fixed in advance.
+
+    Rule: draw arm i with probability proportional to exp(-η L_i), where η is `rate` and L_i sums
+    the arm's losses, each divided by the probability with which it was played.
+
+    Guarantee, for n arms and T rounds: regret ≤ ln(n)/η + ηnT/2, which is sqrt(2nT ln n) at the
+    tuned rate. The anytime rate gives 2 sqrt(nT ln n). Mixing adds `mixing` times T.
+
+    Reference: Auer, Cesa-Bianchi, Freund and Schapire 2002.
+
+    Args:
+        rate: by default sqrt(2 ln(n)/(nT)) if the horizon T is known, and otherwise anytime.
+        anytime: use sqrt(ln(n)/(nt)) in round t even though the horizon is known.
+        mixing: the share of each round's probability that is spread evenly over the arms.
+    """
 
     rate: float | None = None
+    anytime: bool = False
+    mixing: float = 0.0
 
     def __post_init__(self) -> None:
+        within(self.mixing, "mixing", 0, 1)
         if self.rate is not None:
             positive(self.rate, "rate")
+            if self.anytime:
+                raise ValueError("Give a rate, or ask for the anytime rate, but not both.")
 
-    def start(self, problem: Problem) -> "Exp3State":
-        arms = problem.arms
-        rate = self._fixed_rate(problem)
-        first = math.sqrt(math.log(arms) / arms) if rate is None else rate
-        return Exp3State(first, rate is None, np.zeros(arms), np.zeros(arms))
-
-    def bound(self, problem: Problem, rounds: int) -> float:
+    def start(self, problem: Problem) -> Incremental | Recomputed:
         arms, rate = problem.arms, self._fixed_rate(problem)
-        if not rate:
-            return 2 * math.sqrt(arms * rounds * math.log(arms))
-        return math.log(arms) / rate + rate * arms * rounds / 2
+        if rate is not None and not self.mixing:
+            return incremental(arms, rate)
+        first = math.sqrt(math.log(arms) / arms) if rate is None else rate
+        return Recomputed(first, rate is None, float(self.mixing), np.zeros(arms), np.zeros(arms))
+
+    def bound(self, problem: Problem, rounds: int) -> float | None:
+        arms, rate = problem.arms, self._fixed_rate(problem)
+        if rate is None:
+            return None if self.mixing else 2 * math.sqrt(arms * rounds * math.log(arms))
+        learning = math.log(arms) / rate if arms > 1 else 0.0
+        return learning + rate * arms * rounds / 2 + self.mixing * rounds
 
     def _fixed_rate(self, problem: Problem) -> float | None:
         if self.rate is not None:
             return float(self.rate)
-        if problem.horizon is None:
+        if self.anytime or problem.horizon is None:
             return None
-        return math.sqrt(2 * math.log(problem.arms) / (problem.arms * problem.horizon))
+        return tuned_rate(problem.arms, problem.horizon)
 
 
-class Exp3State(NamedTuple):
-    first_rate: float
-    decays: bool
-    losses: Floats
-    weights: Floats
-
-    def rate(self, round: int) -> float:
-        return self.first_rate / math.sqrt(round) if self.decays else self.first_rate
-
-    def choose(self, turn: Turn) -> Decision:
-        softmax(self.losses, self.rate(turn.round), self.weights, turn.allowed)
-        return sample(turn, self.weights)
-
-    def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
-        charge(self.losses, turn, decision, loss)
-
-    def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
-        self.learn(turn, decision, loss - old_loss)
-
-    def inherit(self, old: "Exp3State", kept: Ints, round: int) -> None:
-        losses, rate = old.losses[kept], self.rate(round)
-        self.losses[: len(kept)] = losses
-        if len(self.losses) > len(kept):
-            total = softmax(losses, rate, np.empty(len(kept)))
-            self.losses[len(kept) :] = losses.min() - math.log(total / len(kept)) / rate
+def tuned_rate(arms: int, horizon: int) -> float:
+    return math.sqrt(2 * math.log(arms) / (arms * horizon))

@@ -14,6 +14,7 @@ from regretless.kernel.elementary import exp, log
 from regretless.kernel.inlining import kernel
 from regretless.kernel.jit import CompileError, compiled
 from regretless.kernel.lanes import WIDTH
+from regretless.kernel.octets import octet, octets
 from regretless.kernel.packing import Mode, Packed, shared
 from regretless.kernel.primitives import (
     any_of,
@@ -27,12 +28,14 @@ from regretless.kernel.primitives import (
     where,
 )
 from regretless.kernel.random import normal, random_bits, stream_key, uniform
+from regretless.kernel.tables import add_at
 
 __all__ = [
     "WIDTH",
     "CompileError",
     "Mode",
     "Packed",
+    "add_at",
     "any_of",
     "compiled",
     "entry",
@@ -44,6 +47,8 @@ __all__ = [
     "maximum",
     "minimum",
     "normal",
+    "octet",
+    "octets",
     "random_bits",
     "shared",
     "sqrt",

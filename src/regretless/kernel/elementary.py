@@ -18,13 +18,15 @@ def exp(x: float) -> float:
     shifted = fma(maximum(x, UNDERFLOW), LOG2_E, ROUNDER)
     twos = shifted - ROUNDER
     r = fma(twos, -LN2_LOW, fma(twos, -LN2_HIGH, maximum(x, UNDERFLOW)))
-    # Taylor's series to r**12, in two interleaved halves to shorten the chain of steps.
+    # Taylor's series to r**12, by Estrin's scheme, which shortens the chain of steps.
     r2 = r * r
-    even = fma(fma(fma(r2, 1 / 479001600, 1 / 3628800), r2, 1 / 40320), r2, 1 / 720)
-    odd = fma(fma(fma(r2, 1 / 39916800, 1 / 362880), r2, 1 / 5040), r2, 1 / 120)
-    tail = fma(fma(odd, r2, 1 / 6), r, fma(fma(even, r2, 1 / 24), r2, 0.5))
-    power = from_bits(to_bits(shifted) << 52)
-    return where(x > UNDERFLOW, (fma(tail, r2, r) + 1.0) * power, 0.0)
+    r4 = r2 * r2
+    low = fma(fma(r, 1 / 120, 1 / 24), r2, fma(r, 1 / 6, 1 / 2))
+    middle = fma(fma(r, 1 / 362880, 1 / 40320), r2, fma(r, 1 / 5040, 1 / 720))
+    high = fma(r2, 1 / 479001600, fma(r, 1 / 39916800, 1 / 3628800))
+    tail = fma(fma(high, r4, middle), r4, low)
+    power = where(x > UNDERFLOW, from_bits(to_bits(shifted) << 52), 0.0)
+    return fma(fma(tail, r2, r), power, power)
 
 
 @kernel

@@ -6,15 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
+_FEATURES = config.CPU_FEATURES
+HAS_AVX512 = "+avx512f" in (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES)
 # Four registers wide, so that one run's latency hides behind the others'.
-WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+WIDTH = 32 if HAS_AVX512 else 16
 
 REAL, INTEGER, FLAG = types.float64, types.int64, types.boolean
 RANKS = (FLAG, INTEGER, REAL)

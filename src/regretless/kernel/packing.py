@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from regretless.kernel.jit import JIT_IS_ON, CompileError, dispatcher, entry_point
 from regretless.kernel.lanes import FLAG, INTEGER, REAL, WIDTH, Lanes
+from regretless.kernel.octets import Octets
 from regretless.kernel.tables import LaneArray
 
 State = TypeVar("State")
@@ -51,7 +52,7 @@ class Packed(Generic[State]):
     def __init__(self, state: State, mode: Mode, width: int = WIDTH) -> None:
         self.mode = mode if JIT_IS_ON else Mode.PYTHON
         self.width = width if self.mode is Mode.LANES else 1
-        self._ours = True
+        self._ours = is_ours(state)
         self._words: list[int] = []
         self.body = _aligned_words(self.width * words_in(state))
         self._free = self.body
@@ -80,14 +81,14 @@ class Packed(Generic[State]):
         if not _is_own(leaf):
             return leaf if is_constant(leaf) else copy.deepcopy(leaf)
         words, self._free = np.split(self._free, [leaf.size * self.width])
-        view = words.view(leaf.dtype).reshape(*leaf.shape, self.width)
-        view[:] = leaf[..., None]
+        copies = np.repeat(np.expand_dims(leaf, _run_axis(leaf)), self.width, _run_axis(leaf))
+        view = words.view(leaf.dtype).reshape(copies.shape).view(type(leaf))
+        view[:] = copies
         return view if self.mode is Mode.LANES else view.reshape(leaf.shape)
 
     def _describe(self, part: Any) -> Any:
         """The Numba type of `part`. What `_read` needs to rebuild it joins the header."""
         if is_state(part):
-            self._ours &= type(part).__module__.startswith("regretless.")
             return _Tuple([self._describe(field) for field in part], type(part))
         if part is None:
             return types.none
@@ -99,10 +100,13 @@ class Packed(Generic[State]):
             held = f"{part.dtype} array" if isinstance(part, np.ndarray) else type(part).__name__
             raise CompileError(f"its state holds a {held}, not a number or a 64-bit array")
         item, own = ITEMS[part.dtype], part.flags.writeable
-        shape = part.shape[:-1] if own and self.mode is Mode.LANES else part.shape
+        shape = list(part.shape)
+        if own and self.mode is Mode.LANES:
+            del shape[_run_axis(part)]
         self._words += [part.ctypes.data, *shape]
         if self.mode is Mode.LANES:
-            return LaneArray(Lanes(item, self.width) if own else item, len(shape))
+            dtype = Lanes(item, self.width) if own else item
+            return LaneArray(dtype, len(shape), isinstance(part, Octets))
         return types.Array(item, len(shape), "C", readonly=not own)
 
 
@@ -136,6 +140,13 @@ def words_in(state: Any) -> int:
     return sum(leaf.size for _, leaf in leaves(state) if _is_own(leaf))
 
 
+def is_ours(state: Any) -> bool:
+    """Whether all the code in `state` is this library's own."""
+    if not is_state(state):
+        return True
+    return type(state).__module__.startswith("regretless.") and all(map(is_ours, state))
+
+
 def is_flat(state: Any) -> bool:
     """Whether all that can change in `state` lies in a packed copy's `body`."""
     return all(_is_own(leaf) or is_constant(leaf) for _, leaf in leaves(state))
@@ -147,6 +158,10 @@ def is_constant(leaf: Any) -> bool:
     return (
         leaf is None or isinstance(leaf, bool | int | float | np.generic) or inspect.isroutine(leaf)
     )
+
+
+def _run_axis(array: NDArray[Any]) -> int:
+    return -2 if isinstance(array, Octets) else -1
 
 
 def _is_own(leaf: Any) -> bool:

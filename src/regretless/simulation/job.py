@@ -15,11 +15,12 @@ from regretless.bandits.modes import fastest
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import unknown, whole
 from regretless.kernel import Mode, Packed, shared, stream_key
-from regretless.kernel.packing import is_flat
+from regretless.kernel.packing import is_flat, is_ours
 from regretless.simulation.environment import Environment
 from regretless.simulation.feedback import Full, Prompt, late
 from regretless.simulation.match import Match, play
 from regretless.simulation.regret import KINDS, Kind, Measure, rival
+from regretless.simulation.tally import tally
 
 DEFAULT_ROUNDS = 100_000
 CHECKPOINTS = 100
@@ -143,13 +144,14 @@ class Job:
                 f"Expected regret needs every probability in every round, and {algorithm.name} "
                 "would integrate each. Use realized regret, which has the same mean."
             )
-        world = self.environment.start(rules.rounds)
+        learner, world = started(algorithm, problem), self.environment.start(rules.rounds)
         floor = self.environment.best_mean_loss(rules.rounds)
         return Match(
-            learner=started(algorithm, problem),
+            learner=learner,
             world=world,
             begins=hasattr(world, "begin") or None,
             observes=hasattr(world, "observe") or None,
+            checked=not is_ours(learner) or None,
             feedback=self._feedback(),
             rival=rival(rules.regret, problem.arms, rules.switches, problem.gaps, floor),
             measure=Measure(rules.regret in ("pseudo", "dynamic"), floor),
@@ -161,7 +163,7 @@ class Job:
             loss=np.zeros(1),
             regret=np.zeros(len(rules.checkpoints)),
             chance=np.zeros(1),
-            pulls=np.zeros(problem.arms),
+            pulls=tally(problem.arms),
         )
 
     def _feedback(self) -> Any:
@@ -218,7 +220,7 @@ class Job:
                 done = until
             regret[start : start + used] = match.regret.reshape(-1, width).T[:used]
             chance[start : start + used] = match.chance.ravel()[:used]
-            pulls += match.pulls.reshape(-1, width)[:, :used].sum(axis=1)
+            pulls += match.pulls.counts.reshape(-1, width)[:, :used].sum(axis=1)
         return Piece(regret * self.problem.scale, chance * self.problem.scale, pulls)
 
     def _advance(self, advance: Callable[[int, int], None], done: int, until: int) -> None:

@@ -2,10 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from regretless.bandits.contract import Turn, plain_turn
+from regretless.bandits.contract import Turn, check_decision, plain_turn
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import given, kernel, random_bits
 from regretless.simulation.regret import Measure, charged
+from regretless.simulation.tally import PackedTally, Tally
 
 
 class Match(NamedTuple):
@@ -13,6 +14,7 @@ class Match(NamedTuple):
     world: Any
     begins: bool | None  # None unless the world has a `begin` method
     observes: bool | None  # likewise for `observe`
+    checked: bool | None  # None for our own algorithms
     feedback: Any
     rival: Any
     measure: Measure
@@ -24,7 +26,7 @@ class Match(NamedTuple):
     loss: Floats
     regret: Floats  # at each checkpoint
     chance: Floats  # the regret of playing at random
-    pulls: Floats
+    pulls: Tally | PackedTally
 
 
 def play(match: Match, done: int, until: int) -> None:
@@ -40,6 +42,7 @@ def play(match: Match, done: int, until: int) -> None:
             loss += _play_round(match, round, learner_key, world_key)
         match.loss[0], done = loss, last
         match.regret[checkpoint] = loss - match.rival.loss()
+    match.pulls.settle()
     match.chance[0] = match.rival.chance(until) - match.rival.loss()
 
 
@@ -52,7 +55,9 @@ def _play_round(match: Match, round: int, learner_key: int, world_key: int) -> f
         round, learner_key, False, None, given(open), open, given(weights), weights, context
     )
     decision = match.learner.choose(turn)
-    match.pulls[decision.arm] += 1.0
+    if given(match.checked):
+        check_decision(decision, len(match.pulls.counts))
+    match.pulls.count(round, decision.arm)
     pulled = world.pull(moment, decision.arm)
     loss = charged(match.measure, pulled, world, moment, weights)
     match.rival.watch(world, moment)
