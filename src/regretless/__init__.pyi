@@ -3,6 +3,8 @@ from .bandits.choice import Choice as Choice
 from .bandits.contract import Algorithm as Algorithm
 from .bandits.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandits.exp3 import Exp3 as Exp3
+from .bandits.exp3_ix import Exp3Ix as Exp3Ix
+from .bandits.exp3_s import Exp3S as Exp3S
 from .bandits.explore_then_commit import ExploreThenCommit as ExploreThenCommit
 from .bandits.thompson import Thompson as Thompson
 from .bandits.tsallis_inf import TsallisInf as TsallisInf
