@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regretless.base.arrays import Floats
+from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import listed
 from regretless.files.sheet import Sheet, read_sheet
 from regretless.sequential.roles import TELLING_ROWS, Role, is_whole, role_of
@@ -14,6 +14,7 @@ from regretless.sequential.timeline import Timeline, ordering_columns, timeline_
 
 Names = str | Sequence[str]
 
+EVERY_ROW = slice(None)
 BLOCK_ROWS = 2048  # columns are turned into rows a cache-sized block at a time
 
 
@@ -41,7 +42,7 @@ class Series:
         """Where the user will find a cell."""
         return self.sheet.place(self.timeline.rows[row], name)
 
-    def dates(self) -> dict[str, Any]:
+    def dates(self, rows: Ints | slice = EVERY_ROW) -> dict[str, Any]:
         """The columns that gave the order, ready to be written beside results."""
         columns: dict[str, Any] = {}
         for name in self.timeline.columns:
@@ -50,7 +51,7 @@ class Series:
             else:
                 labels = self.sheet.labels(name)
                 columns[name] = np.array(labels.words, object)[labels.codes[self.timeline.rows]]
-        return columns
+        return {name: values[rows] for name, values in columns.items()}
 
     def account(self, noun: str) -> str:
         """Which columns were used as `noun`, which were not, and how the rows were ordered."""
@@ -75,6 +76,7 @@ def read_series(
     missing: bool = False,
     outcome: str | Floats | None = None,
     known: Collection[str] = (),
+    ignored: Collection[str] = (),
     ask: bool = True,
 ) -> Series:
     """The data in a file, data frame or dict of columns, oldest row first.
@@ -92,6 +94,7 @@ def read_series(
         missing: whether the data may have gaps, which become NaN.
         outcome: what the data forecast, as a column's name or as numbers in the table's order.
         known: columns that are certainly data, if the table has them.
+        ignored: columns that are certainly not.
         ask: whether to refuse a column of numbers whose role is unclear, or take it as data.
     """
     sheet = read_sheet(source)
@@ -106,12 +109,14 @@ def read_series(
         certain = [found for name in known if (found := sheet.find(name)) and found not in taken]
     else:
         certain = _named(sheet, columns, noun, taken)
+    unwanted = set(map(sheet.find, ignored) if columns is None else sheet.names)
     roles = {
-        name: Role.DATA if name in certain else _role(sheet, name, outcome, columns is None)
+        name: Role.DATA if name in certain else _role(sheet, name, outcome, name not in unwanted)
         for name in sheet.names
         if name not in taken
     }
-    names = certain if columns is not None else _found(sheet, roles, noun, ask, outcome is None)
+    offered = {name: role for name, role in roles.items() if name not in unwanted}
+    names = certain if columns is not None else _found(sheet, offered, noun, ask, outcome is None)
     roles.update(dict.fromkeys(names, Role.DATA))
     if order is None:
         order = ordering_columns(sheet, roles, day_first)

@@ -1,0 +1,1 @@
+"""Prediction with expert advice: every expert's loss is seen each round."""

@@ -1,0 +1,1 @@
+"""Combining forecasts, a table or a row at a time."""
