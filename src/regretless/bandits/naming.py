@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from regretless.bandits.contract import MOST_ARMS, Algorithm
+from regretless.bandits.full_feedback import FullFeedback
 from regretless.base.checks import whole
 from regretless.base.settings import parse
+from regretless.convex.experts.contract import ExpertAlgorithm
 
 
 def as_algorithm(given: Any) -> Algorithm:
     """`given` itself, or what it spells, as in "explore-then-commit:gap=0.1"."""
     if isinstance(given, str):
-        return parse(given, Algorithm)  # type: ignore[type-abstract]
+        given = parse(given, Algorithm | ExpertAlgorithm)  # type: ignore[arg-type]
+    if isinstance(given, ExpertAlgorithm):
+        return FullFeedback(given)
     if not isinstance(given, Algorithm):
         hint = f"Call it: {given.__name__}()." if isinstance(given, type) else "Try rl.Exp3()."
         raise ValueError(f"{given!r} is not a bandit algorithm. {hint}")

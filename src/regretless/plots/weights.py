@@ -38,7 +38,9 @@ def draw_combination(
         panels[0].set_title(title)
         if losses:
             _draw_totals(panels[1], scored, *losses, named)
-            panels[1].set_title(f"Cumulative {loss} loss beyond the best fixed mix; lower is better")
+            panels[1].set_title(
+                f"Cumulative {loss} loss beyond the best fixed mix; lower is better"
+            )
         if when.dtype.kind == "M":
             panels[-1].xaxis.set_major_locator(locator := AutoDateLocator())  # type: ignore[no-untyped-call]
             panels[-1].xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

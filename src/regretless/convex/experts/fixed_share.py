@@ -84,7 +84,9 @@ class Tuning(NamedTuple):
         if share == 0:
             share = minimum(self.switches / max(rounds - 1, 1), MOST_SHARE)
         if rate == 0:
-            rate = math.sqrt(8 * _complexity(max(experts, 2), rounds, self.switches, share) / rounds)
+            rate = math.sqrt(
+                8 * _complexity(max(experts, 2), rounds, self.switches, share) / rounds
+            )
         return rate, share
 
 

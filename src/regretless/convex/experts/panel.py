@@ -107,7 +107,7 @@ class PanelLearner(Saveable, ABC):
         )
 
     def _seat(self, arrays: dict[str, Any], known: int | None = None) -> None:
-        """Start afresh and fill in `arrays`, which cover only the `known` experts if some are new."""
+        """Start afresh and fill in `arrays`, which may cover only the first `known` experts."""
         state = self._start()
         for name, fresh in _kept(state) if arrays else ():
             if known is None and arrays[name].shape != fresh.shape:
@@ -136,7 +136,7 @@ def as_expert_algorithm(algorithm: object) -> ExpertAlgorithm:
         return parse(algorithm, ExpertAlgorithm)  # type: ignore[type-abstract]
     if not isinstance(algorithm, ExpertAlgorithm):
         raise ValueError(
-            f"The algorithm must be one for experts, such as MlPoly() or Hedge(), not {algorithm!r}."
+            f"The algorithm must be one for experts, such as MlPoly(), not {algorithm!r}."
         )
     return algorithm
 

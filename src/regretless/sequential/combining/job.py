@@ -34,9 +34,9 @@ def combine(
 ) -> Combination:
     """Combine experts' forecasts row by row, each time with weights from earlier outcomes only.
 
-    >>> result = combine([[10, 14], [20, 24], [30, 34]], [11, 21, None])
-    >>> result.forecasts.tolist(), result.rmse
-    ([12.0, 20.0, 32.0], 1.0)
+    >>> result = combine([[10, 14], [20, 24], [30, 34]], [11, 20, None])
+    >>> result.forecasts.tolist(), result.weights
+    ([12.0, 20.0, 30.0], {0: 1.0, 1: 0.0})
 
     An expert with an empty cell sits that row out. Last rows with no outcome get their forecast.
     `Combiner` explains `algorithm`, `loss`, `quantile`, `delay`, `gradient` and `damp_outliers`.
@@ -56,8 +56,12 @@ def combine(
     if resume is not None and not isinstance(resume, Combiner):
         raise ValueError(f"Only a saved combiner can be resumed, not a {type(resume).__name__}.")
     asked: dict[str, Any] = {
-        **{"algorithm": algorithm, "loss": loss, "quantile": quantile, "delay": delay},
-        **{"gradient": gradient, "damp_outliers": damp_outliers},
+        "algorithm": algorithm,
+        "loss": loss,
+        "quantile": quantile,
+        "delay": delay,
+        "gradient": gradient,
+        "damp_outliers": damp_outliers,
     }
     asked = {key: value for key, value in asked.items() if value is not None}
     checked = Combiner(1, **asked)  # before a long read

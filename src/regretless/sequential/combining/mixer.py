@@ -102,7 +102,8 @@ class Mixer(NamedTuple):
         for i in range(len(row)):
             size = maximum(abs(losses[i] - own), size)
         share = self.gauge.admit(size, row, outcome)
-        if (scale := share / self.gauge.unit()) != 1:
+        scale = share / self.gauge.unit()
+        if scale != 1:
             for i in range(len(row)):
                 losses[i] *= scale
         self.panel.learn(own * scale)

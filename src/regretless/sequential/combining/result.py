@@ -115,7 +115,9 @@ class Combination(Report):
 
         series, rows = self._inputs.series, slice(self._skipped, None)
         has_times = series is not None and series.timeline.times is not None
-        when: Any = series and series.timeline.times if has_times else 1 + np.arange(len(self._table))
+        when: Any = (
+            series and series.timeline.times if has_times else 1 + np.arange(len(self._table))
+        )
         return draw_combination(
             names=[str(name) for name in self.experts],
             when=when[rows],
