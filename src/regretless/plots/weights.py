@@ -77,7 +77,7 @@ def _draw_totals(
     axes.plot(when[points], plain, color=GREY, linestyle="--", label="plain mean")
     axes.axhline(0, color=GREY, linewidth=1, linestyle=":", label="best fixed mix")
     # A poor expert runs off the top, so as not to flatten the lines that matter.
-    close = np.concatenate([ours, plain, each[:, each[-1].argmin()], [0.0]])
+    close = np.concatenate([ours, plain, each.min(axis=1), [0.0]])
     if margin := np.ptp(close):
         axes.set_ylim(close.min() - 0.1 * margin, close.max() + 0.6 * margin)
     axes.set(ylabel="extra loss", xmargin=0)
