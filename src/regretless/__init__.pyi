@@ -32,8 +32,8 @@ from .convex.losses import AbsoluteError as AbsoluteError
 from .convex.losses import CustomLoss as CustomLoss
 from .convex.losses import HingeLoss as HingeLoss
 from .convex.losses import LinearLoss as LinearLoss
-from .convex.losses import LogWealth as LogWealth
 from .convex.losses import LogisticLoss as LogisticLoss
+from .convex.losses import LogWealth as LogWealth
 from .convex.losses import Loss as Loss
 from .convex.losses import Quadratic as Quadratic
 from .convex.losses import SquaredError as SquaredError
@@ -65,6 +65,8 @@ from .inference.verdicts import verdict as verdict
 from .sequential.combining.combiner import Combiner as Combiner
 from .sequential.combining.job import combine as combine
 from .sequential.combining.result import Combination as Combination
+from .sequential.portfolio import portfolio as portfolio
+from .sequential.portfolio_report import Portfolio as Portfolio
 from .sequential.training.jobs import predict as predict
 from .sequential.training.jobs import train as train
 from .sequential.training.model import LinearModel as LinearModel

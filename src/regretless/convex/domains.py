@@ -72,18 +72,20 @@ class Domain(Saveable):
         aim = self._checked(point)
         if self.contains(aim, slack=0.0):
             return aim.copy()
-        return solver.minimize(lambda x: ((x / 2 - aim) @ x, x - aim), self, aim)
+        return solver.minimize(lambda x: (float((x / 2 - aim) @ x), x - aim), self, aim)
 
     def minimize_linear(self, vector: Floats) -> Floats | None:
         """A point where `vector @ x` is least; None if it falls for ever."""
-        return solver.minimize(lambda x: (vector @ x, vector), self, np.zeros(self.dimension))
+        return solver.minimize(
+            lambda x: (float(vector @ x), vector), self, np.zeros(self.dimension)
+        )
 
     def minimize_quadratic(self, matrix: Floats, vector: Floats, start: Floats) -> Floats | None:
         """A point where x'Ax/2 + b'x is least; None if it falls for ever. `start` is in the set."""
 
         def objective(x: Floats) -> tuple[float, Floats]:
             bent = matrix @ x
-            return (bent / 2 + vector) @ x, bent + vector
+            return float((bent / 2 + vector) @ x), bent + vector
 
         return solver.minimize(objective, self, start)
 
@@ -216,7 +218,7 @@ class Polytope(Domain):
         self.matrix = finite_array(matrix, "matrix", (None, None)).copy()
         self.vector = finite_array(vector, "vector", (len(self.matrix),)).copy()
         super().__init__(lower, upper, self.matrix.shape[1])
-        planes, levels = (np.empty((0, self.dimension)), []) if equalities is None else equalities
+        planes, levels = equalities or (np.empty((0, self.dimension)), np.empty(0))
         self.planes = finite_array(planes, "the equalities' matrix", (None, self.dimension))
         self.levels = finite_array(levels, "the equalities' vector", (len(self.planes),))
         self.ends: tuple[Floats, Floats] | None = None

@@ -171,7 +171,7 @@ def add_examples(link: int, examples: Floats, point: Floats, gradient: Floats) -
 def _all_fit(table: Floats) -> bool:
     fits = True
     for value in table.flat:
-        fits &= abs(value) < LARGEST_ENTRY
+        fits &= bool(abs(value) < LARGEST_ENTRY)
     return fits
 
 

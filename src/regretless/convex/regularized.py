@@ -80,7 +80,7 @@ class RegularizedLearner(ConvexLearner):
         def smooth(x: Floats) -> tuple[float, Floats]:
             value, gradient = regularizer.smooth(x)
             loss, slope = losses.smooth(x) if losses else (0.0, 0.0)
-            return value - theta @ x + rate * loss, gradient - theta + rate * slope
+            return value - float(theta @ x) + rate * loss, gradient - theta + rate * slope
 
         own_kinks = regularizer.kinks(len(theta))
         kinks = [part.times(rate) for part in losses.kinks()] if losses else []

@@ -80,7 +80,7 @@ def _minimize_kinked(
         residuals = rows @ x - offsets
         tried = np.clip(slopes + residuals / width, low, 1.0)
         penalty = tried @ residuals - width / 2 * np.sum((tried - slopes) ** 2)
-        return value + penalty, gradient + tried @ rows
+        return value + float(penalty), gradient + tried @ rows
 
     last_gap = math.inf
     for _ in range(ROUNDINGS):
