@@ -7,18 +7,21 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import duckdb
 from harness import Row, command_seconds, seconds
 
 LOG = """
 SELECT range AS id, ['red', 'green', 'blue'][1 + range % 3] AS arm,
     round(random(), 6) AS probability, (random() < 0.1)::INT AS reward FROM range(10000000)
 """
-FLOATS = f"SELECT {', '.join(f'round(1000 * random(), 3) AS x{n}' for n in range(20))} FROM range(1000000)"
+COLUMNS = ", ".join(f"round(1000 * random(), 3) AS x{n}" for n in range(20))
+FLOATS = f"SELECT {COLUMNS} FROM range(1000000)"
+# A child's peak memory starts from its parent's, so the parent does no heavy work.
+WRITE = "import duckdb, sys; duckdb.sql(sys.argv[1]).write_csv(sys.argv[2])"
 OURS = """
 from regretless.files.sheet import read_sheet
 sheet = read_sheet(sys.argv[1])
-kept = [(sheet.labels if sheet.kind(name) == "text" else sheet.numbers)(name) for name in sheet.names]
+readers = {"text": sheet.labels, "number": sheet.numbers}
+kept = [readers[sheet.kind(name)](name) for name in sheet.names]
 """
 PANDAS = "import pandas; kept = pandas.read_csv(sys.argv[1], dtype={'arm': 'category'})"
 METER = """
@@ -47,7 +50,9 @@ def measure() -> Iterator[Row]:
         ours = command_seconds("train", table)
         yield Row("train on a 5-row CSV", "s", ours, "one cached Numba call", least, 1 / 1.5)
         for name, query in (("a log of 10^7 rows", LOG), ("10^6 rows of 20 numbers", FLOATS)):
-            duckdb.sql(query).write_csv(str(table))
+            subprocess.run(
+                [sys.executable, "-c", WRITE, query, table], check=True, stdout=subprocess.DEVNULL
+            )
             (ours, memory), (theirs, their_memory) = _cost(OURS, table), _cost(PANDAS, table)
             peaks = f"peak {memory:.0f} MB and {their_memory:.0f} MB"
             yield Row(f"read {name}, imports included", "s", ours, "pandas", theirs, None, peaks)

@@ -33,7 +33,7 @@ SAME_TABLE = {
     "blank rows": CLEAN.replace("\n", "\n\n  \n,,\n"),
     "bare separators": CLEAN + ",,\n, ,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
-    "pandas index": "".join(f"{n},{line}\n" for n, line in zip(["", 0, 1, 2], CLEAN.split())),
+    "pandas index": ",{}\n0,{}\n1,{}\n2,{}\n".format(*CLEAN.split()),
     "header case": CLEAN.replace("day,arm,gain", "Day,A_R-M ,GAIN"),
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "utf-16": CLEAN.encode("utf-16"),

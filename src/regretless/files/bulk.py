@@ -89,7 +89,9 @@ class BulkCells(Cells):
         if column not in self._numbers:
             return head
         numbers = self._numbers[column]
-        is_clear = 2 * np.ma.count_masked(numbers) <= np.count_nonzero(numbers == numbers)
+        is_clear = (
+            2 * np.ma.getmaskarray(numbers).sum() <= np.ma.filled(numbers == numbers, False).sum()
+        )
         return numbers if is_clear else self.labels(column)
 
     def decimal_mark(self, column: int) -> str | None:

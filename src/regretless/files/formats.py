@@ -69,8 +69,9 @@ def _workbook(path: Path) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
-            values = workbook.get_sheet_by_index(0).to_python(skip_empty_area=False)
+        with CalamineWorkbook.from_path(path) as workbook:
+            first = workbook.get_sheet_by_index(0, load_merged_cells=False)
+            values = first.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}.") from None
     rows = [[spelled(value) for value in row] for row in values]

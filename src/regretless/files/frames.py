@@ -104,7 +104,7 @@ def _array_labels(values: NDArray[Any]) -> Labels:
 
 def _as_column(values: Any, name: object) -> NDArray[Any]:
     if isinstance(values, np.ma.MaskedArray):
-        gap = {"f": np.nan, "M": np.datetime64("NaT")}.get(values.dtype.kind)
+        gap: Any = {"f": np.nan, "M": np.datetime64("NaT")}.get(values.dtype.kind)
         values = values.tolist() if gap is None else values.filled(gap)
     if isinstance(values, Sequence) and not isinstance(values, str | bytes):
         kinds = set(map(type, values))

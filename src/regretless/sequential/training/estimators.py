@@ -162,7 +162,10 @@ class FtrlRegressor(RegressorMixin, _FtrlEstimator):  # type: ignore[misc]
 def _features(rows: Any) -> Features:
     matrix = csr_array(rows)
     matrix.check_format()  # compiled code checks no bounds
-    starts, values = matrix.indptr.astype(np.int64), np.require(matrix.data, requirements="CW")
+    starts, values = (
+        matrix.indptr.astype(np.int64),
+        np.require(matrix.data, requirements=["C", "W"]),
+    )
 
     def place(at: int) -> str:
         return f"X[{starts.searchsorted(at, 'right') - 1}, {matrix.indices[at]}]"

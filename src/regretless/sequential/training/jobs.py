@@ -112,7 +112,7 @@ def predict(
     values = np.concatenate([learning.probability(p) if fixed.is_logistic else p for p in parts])
     if out is not None:
         write_sheet(out, {"tag": tags, "prediction": values} if tags else {"prediction": values})
-    return Predictions(fixed, tally, values, tags, out and os.fspath(out))
+    return Predictions(fixed, tally, values, tags, None if out is None else os.fspath(out))
 
 
 def _starting_model(model: LinearModel | PathLike | None, settings: dict[str, Any]) -> LinearModel:
