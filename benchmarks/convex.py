@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -80,7 +81,8 @@ def portfolios() -> Iterator[Row]:
 
         command = [RIVALS_PYTHON, "-c", UNIVERSAL, MARKET, theirs]
         if not (printed := subprocess.run(command, check=True, capture_output=True).stdout):
-            raise SystemExit("Install universal-portfolios in the Python that RIVALS_PYTHON names.")
+            print("Skipped portfolios: RIVALS_PYTHON lacks universal-portfolios.", file=sys.stderr)
+            return
         cost, wealth = json.loads(printed)
         work, quality = (
             f"portfolio on nyse_o, {algorithm.name}",
