@@ -14,10 +14,11 @@ from regretless.bandits.contract import Decision, Turn
 from regretless.bandits.estimates import charge, charge_absent
 from regretless.base.arrays import Floats, Ints
 from regretless.convex.simplex import lowest, tsallis, tsallis_level
-from regretless.kernel import any_of, fma, maximum, minimum, where
+from regretless.kernel import any_of, fma, kernel, maximum, minimum, where
 
 BASELINE = 0.5
 TIE = 1 + 1e-12  # a probability of exactly η² has a baseline, however it was rounded
+MOST_SCANNED = 32  # up to so many sums, reading all is quicker than halving
 
 
 class TsallisState(NamedTuple):
@@ -25,6 +26,7 @@ class TsallisState(NamedTuple):
     decays: bool
     reduced: bool
     losses: Floats
+    least: Floats  # the lowest of them
     sums: Floats  # running sums of nearly right probabilities
     pole: Floats  # at the latest choice
     forecast: Floats  # that pole, moved by the played arms' losses since
@@ -35,7 +37,8 @@ class TsallisState(NamedTuple):
         return self.first_rate / math.sqrt(round) if self.decays else self.first_rate
 
     def choose(self, turn: Turn) -> Decision:
-        rate, least = self.rate(turn.round), lowest(self.losses, turn.allowed)
+        rate = self.rate(turn.round)
+        least = lowest(self.losses, turn.allowed) if turn.restricted else self.least[0]
         start = 0.5 * rate * (least - self.forecast[0] - self.drift[0])
         start = minimum(maximum(start, 1.0), math.sqrt(len(self.losses)))
         level, trial, self.slope[0] = tsallis_level(
@@ -52,31 +55,28 @@ class TsallisState(NamedTuple):
         shift, headroom = trial - level, maximum(trial / level, 1.0)
         arm, height, attempt = 0, 0.0, 0
         while any_of(height == 0):
-            proposed, loss = self.propose(turn.uniform(attempt))
-            its_height = fma(0.5 * rate, loss - least, level)
+            proposed = search(self.sums, turn.uniform(attempt))
+            its_height = fma(0.5 * rate, self.losses[proposed] - least, level)
             ratio = (its_height + shift) / (its_height * headroom)
             accepted = (height == 0) & (turn.uniform(attempt + 1) < ratio * ratio)
             arm, height = where(accepted, proposed, arm), where(accepted, its_height, height)
             attempt += 2
         return turn.decide(arm, 1.0 / (height * height))
 
-    def propose(self, draw: float) -> tuple[int, float]:
-        """The arm at which `sums` reaches the share `draw` of its total, and that arm's loss."""
-        target, arm = draw * self.sums[len(self.sums) - 1], 0
-        for i in range(len(self.sums) - 1):
-            arm += where(self.sums[i] < target, 1, 0)
-        return arm, self.losses[arm]
-
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
+        charge_absent(self.losses, turn, loss)
         rate, before = self.rate(turn.round), self.losses[decision.arm]
-        # Below this loss, an arm's probability is at least η².
+        # Up to this loss, an arm's probability is at least η².
         cutoff = self.pole[0] + TIE * 2.0 / (rate * rate) if self.reduced else -math.inf
-        estimate = (loss - where(before <= cutoff, BASELINE, 0.0)) / decision.probability
+        baseline = where(before <= cutoff, BASELINE, 0.0)
+        estimate = (loss - baseline) / decision.probability
+        least = after = before + baseline + estimate
+        self.losses[decision.arm] = math.inf  # keeps it out of the pass over the others
         for i in range(len(self.losses)):
             old = self.losses[i]
-            new = where(turn.allows(i) & (old <= cutoff), old + BASELINE, old)
-            self.losses[i] = where(decision.arm == i, new + estimate, new)
-        charge_absent(self.losses, turn, loss)
+            self.losses[i] = where(turn.allows(i) & (old <= cutoff), old + BASELINE, old)
+            least = minimum(self.losses[i], least)
+        self.losses[decision.arm], self.least[0] = after, least
         self.foresee(0.5 * rate, before, estimate)
 
     def foresee(self, scale: float, loss: float, change: float) -> None:
@@ -88,6 +88,7 @@ class TsallisState(NamedTuple):
 
     def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
         charge(self.losses, turn, decision, loss - old_loss)
+        self.least[0] = lowest(self.losses)
 
     def inherit(self, old: "TsallisState", kept: Ints, round: int) -> None:
         # The old arms' heights stretch until they leave each new arm a share of 1 / arms.
@@ -97,8 +98,34 @@ class TsallisState(NamedTuple):
         self.pole[0] = self.forecast[0] = losses.min() - 2 * level / rate
         self.losses[: len(kept)] = losses
         self.losses[len(kept) :] = self.pole[0] + 2 * math.sqrt(arms) / rate
+        self.least[0] = self.losses.min()
 
 
 def first_state(arms: int, rate: float, decays: bool, reduced: bool) -> TsallisState:
-    by_arm, pole = (np.zeros(arms), np.zeros(arms)), (np.zeros(1), np.zeros(1), np.zeros(1))
-    return TsallisState(rate, decays, reduced, *by_arm, *pole, np.ones(1))
+    return TsallisState(
+        first_rate=rate,
+        decays=decays,
+        reduced=reduced,
+        losses=np.zeros(arms),
+        least=np.zeros(1),
+        sums=np.zeros(arms),
+        pole=np.zeros(1),
+        forecast=np.zeros(1),
+        drift=np.zeros(1),
+        slope=np.ones(1),
+    )
+
+
+@kernel
+def search(sums: Floats, share: float) -> int:
+    """The first index at which the running `sums` reach `share` of their total."""
+    last, stride, index = len(sums) - 1, 1, 0
+    target = share * sums[last]
+    while stride * MOST_SCANNED <= last:
+        stride *= 2
+    for i in range(stride - 1, last, stride):
+        index += where(sums[i] < target, stride, 0)
+    while stride > 1:
+        stride //= 2
+        index += where(sums[minimum(index + (stride - 1), last)] < target, stride, 0)
+    return index
