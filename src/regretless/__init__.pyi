@@ -1,3 +1,4 @@
+from .bandits.adaptive import Adaptive as Adaptive
 from .bandits.bandit import Bandit as Bandit
 from .bandits.choice import Choice as Choice
 from .bandits.contract import Algorithm as Algorithm

@@ -1,8 +1,8 @@
 """The algorithm that runs when the user names none."""
 
+from regretless.bandits.adaptive import Adaptive
 from regretless.bandits.contract import Algorithm
-from regretless.bandits.tsallis_inf import TsallisInf
 
 
 def default_algorithm() -> Algorithm:
-    return TsallisInf()
+    return Adaptive()

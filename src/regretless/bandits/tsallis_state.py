@@ -12,13 +12,13 @@ import numpy as np
 
 from regretless.bandits.contract import Decision, Turn
 from regretless.bandits.estimates import charge, charge_absent
+from regretless.bandits.running_sums import search
 from regretless.base.arrays import Floats, Ints
 from regretless.convex.simplex import lowest, tsallis, tsallis_level
-from regretless.kernel import any_of, fma, kernel, maximum, minimum, where
+from regretless.kernel import any_of, fma, maximum, minimum, where
 
 BASELINE = 0.5
 TIE = 1 + 1e-12  # a probability of exactly η² has a baseline, however it was rounded
-MOST_SCANNED = 32  # up to so many sums, reading all is quicker than halving
 
 
 class TsallisState(NamedTuple):
@@ -114,18 +114,3 @@ def first_state(arms: int, rate: float, decays: bool, reduced: bool) -> TsallisS
         drift=np.zeros(1),
         slope=np.ones(1),
     )
-
-
-@kernel
-def search(sums: Floats, share: float) -> int:
-    """The first index at which the running `sums` reach `share` of their total."""
-    last, stride, index = len(sums) - 1, 1, 0
-    target = share * sums[last]
-    while stride * MOST_SCANNED <= last:
-        stride *= 2
-    for i in range(stride - 1, last, stride):
-        index += where(sums[i] < target, stride, 0)
-    while stride > 1:
-        stride //= 2
-        index += where(sums[minimum(index + (stride - 1), last)] < target, stride, 0)
-    return index
