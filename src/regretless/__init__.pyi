@@ -2,11 +2,16 @@ from .bandits.adaptive import Adaptive as Adaptive
 from .bandits.bandit import Bandit as Bandit
 from .bandits.choice import Choice as Choice
 from .bandits.contract import Algorithm as Algorithm
+from .bandits.contract import Decision as Decision
+from .bandits.contract import Problem as Problem
+from .bandits.contract import Turn as Turn
 from .bandits.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandits.exp3 import Exp3 as Exp3
 from .bandits.exp3_ix import Exp3Ix as Exp3Ix
 from .bandits.exp3_s import Exp3S as Exp3S
 from .bandits.explore_then_commit import ExploreThenCommit as ExploreThenCommit
+from .bandits.leaders import best as best
+from .bandits.selection import sample as sample
 from .bandits.thompson import Thompson as Thompson
 from .bandits.tsallis_inf import TsallisInf as TsallisInf
 from .bandits.tsallis_inf import TsallisMirrorDescent as TsallisMirrorDescent
@@ -79,6 +84,7 @@ from .simulation.changing import Drifting as Drifting
 from .simulation.changing import Switching as Switching
 from .simulation.conformance import check as check
 from .simulation.environment import Environment as Environment
+from .simulation.files import read_environment as read_environment
 from .simulation.planning import Plan as Plan
 from .simulation.planning import plan as plan
 from .simulation.result import Simulation as Simulation

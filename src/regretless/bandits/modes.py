@@ -28,7 +28,7 @@ def fastest(
         except CompileError as error:
             _slowed[identity] = modes[modes.index(attempt) + 1]
             logging.getLogger("regretless").warning(
-                "%s is slower than it could be: it cannot run %s, because %s",
+                "%s is slower than it could be: it cannot run %s. The cause: %s",
                 *(name, attempt.value, error),
             )
         else:

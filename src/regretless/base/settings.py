@@ -59,7 +59,7 @@ def parse(text: str, kind: type[Kind], noun: str = "algorithm") -> Kind:
     cls = find(name.strip(), kind, noun)
     values = {}
     # A comma inside brackets belongs to a list.
-    for pair in filter(None, re.split(r",(?![^\[]*\])", settings)):
+    for pair in filter(None, re.split(r",(?![^=]*\])", settings)):
         key, equals, value = pair.partition("=")
         if not equals:
             raise ValueError(f"In {text!r}, write the setting {pair!r} as key=value.")
@@ -71,9 +71,11 @@ def build(cls: type[Kind], values: dict[str, Any]) -> Kind:
     """`cls(**values)`, with a clear error for a key that is unknown or missing."""
     signature = inspect.signature(cls)
     values = {key.replace("-", "_"): value for key, value in values.items()}
-    for key in values:
+    for key, value in values.items():
         if key not in signature.parameters:
             raise unknown(f"{command_name(cls)} setting", key, signature.parameters)
+        if isinstance(signature.parameters[key].default, bool) and not isinstance(value, bool):
+            raise ValueError(f"{command_name(cls)}: {key} must be true or false, not {value!r}.")
     try:
         signature.bind(**values)
     except TypeError as error:

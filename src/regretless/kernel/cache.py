@@ -19,7 +19,7 @@ from numba.core.runtime import rtsys
 
 from regretless.base.output import replacing
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 NEVER_COMPILED = ("cli", "live", "plots", "studies")
 
 

@@ -11,9 +11,11 @@ from types import FunctionType
 from typing import Any, TypeVar
 
 from numba import typeof, types
-from numba.core import codegen, compiler, registry, targetconfig
+from numba.core import codegen, compiler, errors, registry, targetconfig
 from numba.core.typing import templates
 from numba.extending import lower_builtin
+
+from regretless.kernel.frozen import frozen_values
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,7 +38,14 @@ class _InlineLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 @functools.cache
-def _translate(function: Any, arguments: tuple[Any, ...], allocates: bool, checks: bool) -> Any:
+def _translate(
+    function: Any, _frozen: int, arguments: tuple[Any, ...], allocates: bool, checks: bool
+) -> Any:
+    if "random" in function.__code__.co_names:
+        raise errors.TypingError(
+            f"{function.__qualname__} draws from a generator that the seed does not fix. "
+            "Use turn.uniform or turn.normal."
+        )
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.forceinline = True
     flags.error_model, flags.nrt, flags.boundscheck = "numpy", allocates, checks
@@ -49,7 +58,9 @@ def _translate(function: Any, arguments: tuple[Any, ...], allocates: bool, check
 def _translation(function: Any, arguments: tuple[Any, ...]) -> Any:
     """A callee counts references and checks bounds exactly when its caller does."""
     caller = targetconfig.ConfigStack().top()
-    return _translate(function, arguments, bool(caller.nrt), bool(caller.boundscheck))
+    return _translate(
+        function, frozen_values(function), arguments, bool(caller.nrt), bool(caller.boundscheck)
+    )
 
 
 @functools.cache

@@ -1,12 +1,15 @@
 """Entry points: compiled functions that Python calls."""
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from regretless.kernel.cache import DiskCache, source_digest
+from regretless.kernel.cache import PACKAGE, DiskCache, source_digest
+from regretless.kernel.frozen import is_our_code
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +32,7 @@ def compiled(function: Function) -> Function:
 
 def dispatcher(function: Callable[..., Any], cache: bool, **options: bool) -> Any:
     result = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    if cache and function.__module__.startswith("regretless."):
+    if cache and is_our_code(function):
         result._cache = DiskCache(function, options)
     return result
 
@@ -45,7 +48,14 @@ def entry_point(function: Any, argument_types: tuple[Any, ...]) -> Callable[...,
 
 def _cause(error: BaseException) -> str:
     """The innermost reason and place, out of Numba's long account."""
-    lines = [line.strip() for line in str(error).splitlines()]
-    reason = next((line for line in lines if line and not line.startswith("Failed in")), "")
-    place = next((line for line in lines if line.startswith("File ")), "").rstrip(":")
-    return f"{reason} ({place})" if place else reason
+    account = re.sub(r"\x1b\[\d+m", "", str(error))
+    reasons = re.findall(r"(?:Failed in .*\n|TypingError: (?!Failed in))\s*(.+)", account)
+    reason = reasons[-1] if reasons else account.strip().partition("\n")[0]
+    if "<class 'bool'>" in reason:
+        reason = "`if`, `and` or `or` tests a value that differs between runs; use `where`"
+    places = re.findall(r'File "(.+)", line (\d+)', account)
+    libraries = PACKAGE, Path(numba.__file__).parent
+    for file, line in places:
+        if not any(map(Path(file).resolve().is_relative_to, libraries)):
+            return f"{reason.rstrip(':')} ({file}, line {line})"
+    return reason

@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import NativeValue, models, register_model, unbox
 from numpy.typing import ArrayLike, NDArray
 
+from regretless.kernel.frozen import frozen_values, is_our_code
 from regretless.kernel.jit import JIT_IS_ON, CompileError, dispatcher, entry_point
 from regretless.kernel.lanes import FLAG, INTEGER, REAL, WIDTH, Lanes
 from regretless.kernel.octets import Octets
@@ -144,7 +145,7 @@ def is_ours(state: Any) -> bool:
     """Whether all the code in `state` is this library's own."""
     if not is_state(state):
         return True
-    return type(state).__module__.startswith("regretless.") and all(map(is_ours, state))
+    return is_our_code(type(state)) and all(map(is_ours, state))
 
 
 def is_flat(state: Any) -> bool:
@@ -192,11 +193,15 @@ class _Address(int):
 
 
 class _Tuple(types.NamedTuple):  # type: ignore[misc]
-    """Numba names a tuple's type without its module, and caches go by that name."""
+    """Caches go by a type's name, so here it tells modules, and users' changes, apart."""
 
     def __init__(self, fields: Any, cls: type) -> None:
         super().__init__(fields, cls)
-        self.name = f"{cls.__module__}.{self.name}"
+        self.name = f"{cls.__module__}.{self.name}#{frozen_values(cls)}"
+
+    @property
+    def key(self) -> Any:
+        return self.instance_class, self.name
 
 
 class _PackedTuple(_Tuple):

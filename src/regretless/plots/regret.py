@@ -41,8 +41,11 @@ def plot_regret(
 
 
 def draw_curves(axes: Axes, rounds: Ints, curves: Sequence[Curve]) -> None:
+    ceiling = _ceiling(curves)
     for index, curve in enumerate(curves):
         shade, label = color(index), f"{curve.name}: {figure(curve.mean[-1])}"
+        if ceiling is not None and curve.mean[-1] > ceiling:
+            label += " (off the scale)"
         if curve.bound is not None:
             status = "dashed" if curve.draws_bound else "worse than random"
             label += f"\nbound {figure(curve.bound[-1])} ({status})"
@@ -51,6 +54,14 @@ def draw_curves(axes: Axes, rounds: Ints, curves: Sequence[Curve]) -> None:
         axes.fill_between(rounds, curve.low, curve.high, color=shade, alpha=0.18, linewidth=0)
         axes.plot(rounds, curve.mean, color=shade, label=label)
     axes.set(xlabel="round", xlim=(0, rounds[-1]))
-    axes.set_ylim(bottom=min(0, *(curve.low.min() for curve in curves)))
+    axes.set_ylim(min(0, *(curve.low.min() for curve in curves)), ceiling)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
+
+
+def _ceiling(curves: Sequence[Curve]) -> float | None:
+    """Where to cut the axis so that one far worse curve, such as an even split, flattens none."""
+    *others, worst = sorted(curves, key=lambda curve: curve.mean[-1])
+    bounds = [c.bound[-1] for c in curves if c.bound is not None and c.draws_bound]
+    reach = max([*(curve.high.max() for curve in others), *bounds], default=0)
+    return 1.1 * reach if len(others) > 1 and worst.mean[-1] > 2 * reach > 0 else None

@@ -25,6 +25,8 @@ class _Payoffs(Environment):
         if (rewards is None) == (losses is None):
             raise ValueError("Give exactly one of rewards= and losses=.")
         self._kind = "losses" if rewards is None else "rewards"
+        better = "lower" if rewards is None else "higher"
+        self.remarks = (f"The values are read as {self._kind}: {better} is better.",)
         self._range = RewardRange(reward_range)
         self.bounded, self.scale = self._range.bounded, self._range.width
         return losses if rewards is None else rewards
@@ -37,10 +39,6 @@ class _Payoffs(Environment):
         if self._kind == "rewards":
             return (scale.top - values) / scale.width
         return (values - scale.low) / scale.width if scale.bounded else values.copy()
-
-    def notes(self) -> list[str]:
-        better = "higher" if self._kind == "rewards" else "lower"
-        return [f"The values are read as {self._kind}: {better} is better."]
 
 
 class Table(_Payoffs):

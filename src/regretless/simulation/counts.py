@@ -30,12 +30,9 @@ class Counts(Bernoulli):
         traffic: the test's trials over all its arms.
     """
 
-    def __init__(self, successes: Floats, trials: Floats, arms: Sequence[str], note: str) -> None:
+    def __init__(self, successes: Floats, trials: Floats, arms: Sequence[str]) -> None:
         super().__init__(successes / trials, arms)
-        self.traffic, self._note = int(trials.sum()), note
-
-    def notes(self) -> list[str]:
-        return [self._note]
+        self.traffic = int(trials.sum())
 
 
 def count_columns(
@@ -112,12 +109,15 @@ class CountTable:
                 f"At {self.sheet.place(rows[odd[0]], won)}, {successes[odd[0]]:,.0f} {won} out of "
                 f"{trials[odd[0]]:,.0f} {tried} is not a rate. Correct the row, or remove it."
             )
-        return Counts(successes, trials, arms, f"Each arm pays 1 at its rate of {won} / {tried}.")
+        world = Counts(successes, trials, arms)
+        world.remarks = (f"Each arm pays 1 at its rate of {won} / {tried}.",)
+        return world
 
     def ratings(self, rows: Ints) -> Ratings:
         rows, arms = self._arms(rows)
-        note = f"The ratings {listed(self.columns)} pay from 0 to 1, in even steps."
-        return Ratings(self.counts[rows], arms, note)
+        world = Ratings(self.counts[rows], arms)
+        world.remarks = (f"The ratings {listed(self.columns)} pay from 0 to 1, in even steps.",)
+        return world
 
     def _arms(self, rows: Ints) -> tuple[Ints, list[str]]:
         """The rows that are arms, and their names."""

@@ -36,6 +36,7 @@ class Environment(ABC):
         stochastic: whether it has mean rewards, apart from those that it pays.
         reacts: whether its losses depend on past plays.
         interpreted: whether it is meant to run as plain Python.
+        remarks: what the user should be told about it.
     """
 
     arms: tuple[Hashable, ...]
@@ -48,6 +49,7 @@ class Environment(ABC):
     stochastic: bool = True
     reacts: bool = False
     interpreted: bool = False
+    remarks: tuple[str, ...] = ()
 
     @abstractmethod
     def start(self, rounds: int) -> Any:
@@ -60,10 +62,6 @@ class Environment(ABC):
     def best_mean_loss(self, rounds: int) -> float:
         """For steady arms, the mean loss that gaps are measured from."""
         return 0.0 if self.means is None else float(1 - self.means.max())
-
-    def notes(self) -> list[str]:
-        """What the user should be told about it."""
-        return []
 
     @property
     def name(self) -> str:

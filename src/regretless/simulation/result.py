@@ -47,7 +47,9 @@ class Outcome:
     @property
     def standard_error(self) -> float | None:
         runs = len(self.regret)
-        return float(self.regret.std(ddof=1) / math.sqrt(runs)) if runs > 1 else None
+        if runs == 1:
+            return None
+        return float((self.regret - self.regret[0]).std(ddof=1) / math.sqrt(runs))
 
     @property
     def regret_by_arm(self) -> Floats | None:
@@ -199,7 +201,7 @@ class Simulation(Report):
         rules = self.rules
         meaning = MEANINGS[rules.regret]
         if rules.switches:
-            meaning += f", which may change {rules.switches:,} times"
+            meaning += f", with {rules.switches:,} switch{'es' * (rules.switches > 1)} allowed"
         rows = [
             [
                 outcome.algorithm,
@@ -212,7 +214,8 @@ class Simulation(Report):
             for outcome in self
         ]
         return [
-            f"{self._title()}, seed {rules.seed}. {rules.regret.capitalize()} regret: {meaning}.",
+            f"{self._title()}, seed {rules.seed}.",
+            f"Regret ({rules.regret}): {meaning}.",
             Grid(["algorithm", "regret", "std. error", "5%", "median", "95%", "bound"], rows),
             *self._bound_notes(),
             *self._arm_blocks(),

@@ -63,7 +63,7 @@ def simulate(
     rules = Rules.for_environment(environment, rounds, seed, regret, delay, batch, switches)
     runs = whole(runs, "runs")
     threads = cores() if threads is None else whole(threads, "threads", high=MOST_THREADS)
-    notes = environment.notes()
+    notes = list(environment.remarks)
     if algorithms is None:
         algorithms, left_out = usual_lineup(environment, rules)
         notes = [*notes, *left_out]
