@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regretless.bandits.contract import Algorithm, Decision, Problem, Turn
-from regretless.bandits.gaps import covered_gaps
 from regretless.bandits.leaders import best
+from regretless.bandits.noise import check_sigma, covered_gaps
 from regretless.bandits.tally import Tally, blank_tally
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import positive
@@ -43,9 +43,9 @@ class ExploreThenCommit(Algorithm):
     accepts_unbounded = True
 
     def __post_init__(self) -> None:
-        for name in ("gap", "sigma"):
-            if getattr(self, name) is not None:
-                positive(getattr(self, name), name)
+        check_sigma(self.sigma)
+        if self.gap is not None:
+            positive(self.gap, "gap")
 
     def block(self, problem: Problem) -> int:
         """K, the number of times that each arm is explored."""
@@ -87,9 +87,7 @@ class ExploreThenCommit(Algorithm):
     def notes(self, problem: Problem) -> list[str]:
         notes, block, gap = [], self.block(problem), self._gap(problem)
         if self.gap is None and gap is not None:
-            smallest = (
-                f"smallest gap, {gap * problem.scale:.3g}, which no real learner knows"
-            )
+            smallest = f"smallest gap, {gap * problem.scale:.3g}, which no real learner knows"
             found = smallest if gap < math.inf else "gaps, which are all 0"
             notes.append(f"{self.name} was given no gap, and took the environment's {found}.")
         if not self.commits(problem):
@@ -151,16 +149,17 @@ class Commitment(NamedTuple):
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
         if not any_of(self.winner[0] == UNDECIDED):
             return
-        arm, last = decision.arm, len(self.blocks) - 1
+        arm = decision.arm
         counts = turn.round < self.ends[arm]
         self.tally.add(arm, where(counts, 1.0, 0.0), where(counts, loss, 0.0))
         is_full = self.tally.pulls[arm] >= self.blocks[arm]
         if any_of(counts & is_full):
             after = maximum(self.now[0], float(turn.round)) + 1
             self.ends[arm] = minimum(self.ends[arm], where(is_full, after, math.inf))
-            self._advance(last)
+            self._advance()
 
-    def _advance(self, last: int) -> None:
+    def _advance(self) -> None:
+        last = len(self.blocks) - 1
         while True:
             arm = minimum(self.explored[0], last)
             moves = (self.explored[0] <= last) & (self.tally.pulls[arm] >= self.blocks[arm])
@@ -177,6 +176,6 @@ class Commitment(NamedTuple):
         self.tally.inherit(old.tally, kept)
         self.blocks[: len(kept)], self.ends[: len(kept)] = old.blocks[kept], old.ends[kept]
         self.now[0] = old.now[0]
-        self._advance(len(self.blocks) - 1)
+        self._advance()
         if len(kept) == len(self.blocks) and old.winner[0] in kept:
             self.winner[0] = kept.tolist().index(old.winner[0])

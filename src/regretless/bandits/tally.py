@@ -13,9 +13,12 @@ class Tally(NamedTuple):
     pulls: Floats  # those whose loss is known
     losses: Floats
 
-    def add(self, arm: int, pulls: float, loss: float) -> None:
-        self.pulls[arm] += pulls
-        self.losses[arm] += loss
+    def add(self, arm: int, pulls: float, loss: float) -> tuple[float, float]:
+        """Count `pulls` more with their summed `loss`, and give the arm's pulls and mean loss."""
+        pulls += self.pulls[arm]
+        loss = where(pulls > 0, self.losses[arm] + loss, 0.0)
+        self.pulls[arm], self.losses[arm] = pulls, loss
+        return pulls, loss / where(pulls > 0, pulls, 1.0)
 
     def tries(self, turn: Turn, arm: int) -> float:
         """Open decisions count too, or one arm would be flooded until its rewards came in."""

@@ -1,7 +1,14 @@
-"""When a bound in terms of gaps applies."""
+"""The setting `sigma`: the rewards' sub-Gaussian scale, in the user's units."""
 
 from regretless.bandits.contract import Problem
+from regretless.bandits.rewards import LARGEST_UNBOUNDED
 from regretless.base.arrays import Floats
+from regretless.base.checks import positive, within
+
+
+def check_sigma(sigma: float | None) -> None:
+    if sigma is not None:
+        within(positive(sigma, "sigma"), "sigma", 0, LARGEST_UNBOUNDED)
 
 
 def covered_gaps(problem: Problem, sigma: float | None) -> Floats | None:

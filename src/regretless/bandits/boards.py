@@ -1,0 +1,164 @@
+"""Finding the highest of many lines, as the level at which they are read rises.
+
+Each arm's score is `offset + slope * level`, with a slope of at least 0. A board finds exactly the
+arm that `leader` would find among those scores; it only looks at fewer of them. It has:
+
+`draw(arm, offset, slope)`
+    Replace one arm's line.
+`highest(turn, level) -> (Lead, rest)`
+    The leader among all arms, and a score that no arm below the top exceeds.
+`forget()`
+    Call it after writing to `lines` directly, or before the level falls.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from regretless.bandits.contract import Turn
+from regretless.bandits.leaders import Lead, lead_of, tie_break
+from regretless.base.arrays import Floats, Ints
+from regretless.kernel import any_of, fma, kernel, maximum, minimum, truncate, where
+from regretless.kernel.bits import MOST_BITS, count_bits, lowest_bit, nth_bit
+
+MOST_ARMS_SCANNED = 60
+LOWEST = -1e300  # below every finite score, and safe to compute with
+ROUNDING = 1e-14  # covers the few roundings in a ceiling, as a share of its size
+
+
+class Lines(NamedTuple):
+    offsets: Floats
+    slopes: Floats
+
+    def at(self, row: int, level: float) -> float:
+        return fma(self.slopes[row], level, self.offsets[row])
+
+    def put(self, row: int, offset: float, slope: float) -> None:
+        self.offsets[row], self.slopes[row] = offset, slope
+
+
+@kernel
+def _joined(members: int, place: int, score: float, top: float) -> int:
+    """The places that share the top score, as bits, once `score` is counted."""
+    members = where(score > top, 0, members)
+    return where(score >= top, members | (1 << place), members)
+
+
+@kernel
+def _top_two(top: float, second: float, score: float) -> tuple[float, float]:
+    """The two highest different scores, once `score` is counted."""
+    return maximum(score, top), where(score == top, second, maximum(second, minimum(score, top)))
+
+
+class Scan(NamedTuple):
+    """For few arms: one pass over them all."""
+
+    lines: Lines
+
+    def draw(self, arm: int, offset: float, slope: float) -> None:
+        self.lines.put(arm, offset, slope)
+
+    def forget(self) -> None:
+        pass
+
+    def highest(self, turn: Turn, level: float) -> tuple[Lead, float]:
+        top, second, members = -math.inf, LOWEST, 0
+        for arm in range(len(self.lines.offsets)):
+            score = self.lines.at(arm, level)
+            members = _joined(members, arm, score, top)
+            top, second = _top_two(top, second, score)
+        ties, arm = count_bits(members), lowest_bit(members)
+        if any_of(ties > 1):
+            arm = nth_bit(members, tie_break(turn, ties))
+        return lead_of(turn, arm, ties, top), second
+
+
+class Blocks(NamedTuple):
+    """For many arms: a pass over blocks of them, each summed up in two lines.
+
+    A block's *winner* is the line that was its highest when it was last surveyed, and its
+    *members* are the arms with that very line. Its *ceiling* stays above all its other arms at
+    every later level: it starts at the highest of them, and rises with the steepest. So a block
+    whose ceiling is below the best winner hides no leader. Any other block is surveyed afresh.
+    """
+
+    lines: Lines
+    size: int
+    winners: Lines
+    members: Ints
+    ceilings: Lines
+    level: Floats  # at the last search
+
+    def draw(self, arm: int, offset: float, slope: float) -> None:
+        self.lines.put(arm, offset, slope)
+        self._survey(truncate((arm + 0.5) * (1 / self.size)), self.level[0])
+
+    def forget(self) -> None:
+        self.level[0] = 0.0
+        for block in range(len(self.members)):
+            self.winners.put(block, -math.inf, 0.0)
+            self.ceilings.put(block, math.inf, 0.0)
+
+    def highest(self, turn: Turn, level: float) -> tuple[Lead, float]:
+        self.level[0] = level
+        top, ties, second, ceiling = self._compare(level)
+        if any_of(ceiling >= top):
+            for block in range(len(self.members)):
+                if any_of(self.ceilings.at(block, level) >= top):
+                    self._survey(block, self.level[0])
+            top, ties, second, ceiling = self._compare(level)
+        left, found, among = tie_break(turn, ties), 0, 0
+        for block in range(len(self.members)):
+            found, among = where(left >= 0, block, found), where(left >= 0, left, among)
+            left -= where(self.winners.at(block, level) == top, count_bits(self.members[block]), 0)
+        arm = found * self.size + nth_bit(self.members[found], among)
+        return lead_of(turn, arm, ties, top), maximum(second, ceiling)
+
+    def _compare(self, level: float) -> tuple[float, int, float, float]:
+        """The best winner's score, its number of arms, the next best, and the highest ceiling."""
+        top, second, ties, ceiling = -math.inf, LOWEST, 0, LOWEST
+        for block in range(len(self.members)):
+            score = self.winners.at(block, level)
+            ties = where(score > top, 0, ties)
+            ties += where(score >= top, count_bits(self.members[block]), 0)
+            top, second = _top_two(top, second, score)
+            ceiling = maximum(self.ceilings.at(block, level), ceiling)
+        return top, ties, second, ceiling
+
+    def _survey(self, block: int, level: float) -> None:
+        top, second, members, offset, slope = -math.inf, LOWEST, 0, -math.inf, 0.0
+        steepest, crossing = 0.0, LOWEST
+        for place in range(self.size):
+            arm = block * self.size + place
+            its_offset, its_slope = self.lines.offsets[arm], self.lines.slopes[arm]
+            score = fma(its_slope, level, its_offset)
+            # A different line that ties here is a member now, but must count as another later.
+            differs = (its_offset != offset) | (its_slope != slope)
+            crossing = where((score == top) & differs, score, crossing)
+            offset = where(score > top, its_offset, offset)
+            slope = where(score > top, its_slope, slope)
+            members, steepest = _joined(members, place, score, top), maximum(its_slope, steepest)
+            top, second = _top_two(top, second, score)
+        second, rise = maximum(second, crossing), steepest * level
+        self.winners.put(block, offset, slope)
+        self.members[block] = members
+        self.ceilings.put(block, second - rise + ROUNDING * (abs(second) + 2 * rise), steepest)
+
+
+def blank_board(arms: int) -> Scan | Blocks:
+    """A board on which every arm's score is infinite."""
+    if arms <= MOST_ARMS_SCANNED:
+        return Scan(_flat(arms, math.inf))
+    size = min(round(math.sqrt(arms / 3)), MOST_BITS)
+    blocks = math.ceil(arms / size)
+    lines = _flat(blocks * size, math.inf)
+    lines.offsets[arms:] = -math.inf
+    members = np.zeros(blocks, np.int64)
+    return Blocks(
+        lines, size, _flat(blocks, -math.inf), members, _flat(blocks, math.inf), np.zeros(1)
+    )
+
+
+def _flat(rows: int, height: float) -> Lines:
+    return Lines(np.full(rows, height), np.zeros(rows))
