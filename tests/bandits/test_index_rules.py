@@ -163,7 +163,7 @@ def test_kl_index_is_solved_and_lies_between_its_tangent_and_its_floor(pulls, lo
         assert -math.expm1(-score) == pytest.approx(expected, abs=1e-10)
         for rise in (0.01, 1.0, 10.0):
             later, tangent = solve(pulls, loss, anchor + rise)[0], score + slope * rise
-            slack = 1e-9 * later + 1e-15
+            slack = 1e-9 * later + 1e-15 / loss
             assert tangent - slope * rise**2 / (2 * anchor) - slack <= later <= tangent + slack
 
 

@@ -33,8 +33,10 @@ class EpsilonGreedy(Algorithm):
 
 
 class Mean(NamedTuple):
+    slope: float = 0.0  # no bonus
+
     def line(self, pulls: float, mean_loss: float) -> tuple[float, float]:
-        return -mean_loss, 0.0
+        return -mean_loss, self.slope
 
 
 class GreedyState(NamedTuple):
