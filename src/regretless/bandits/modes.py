@@ -19,18 +19,16 @@ def fastest(
 
     The user is told once why `name` is slow.
     """
-    identity = layout(state), mode
-    modes = list(Mode)
-    for attempt in modes[modes.index(_slowed.get(identity, mode)) : -1]:
+    identity, modes = (layout(state), mode), list(Mode)
+    packed, obstacle = None, ""
+    for attempt in modes[modes.index(_slowed.get(identity, mode)) :]:
         try:
-            packed = Packed(state, attempt)
-            prepare(packed)
+            prepare(packed := Packed(state, attempt))
+            break
         except CompileError as error:
-            _slowed[identity] = modes[modes.index(attempt) + 1]
-            logging.getLogger("regretless").warning(
-                "%s is slower than it could be: it cannot run %s. The cause: %s",
-                *(name, attempt.value, error),
-            )
-        else:
-            return packed
-    return Packed(state, Mode.PYTHON)
+            obstacle = f"It cannot run {attempt.value}: {error}"
+    assert packed is not None  # plain Python always runs
+    if obstacle:
+        _slowed[identity] = packed.mode
+        logging.getLogger("regretless").warning("%s is slower than it could be. %s", name, obstacle)
+    return packed

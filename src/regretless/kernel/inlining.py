@@ -15,9 +15,13 @@ from numba.core import codegen, compiler, errors, registry, targetconfig
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
-from regretless.kernel.frozen import frozen_values
+from regretless.kernel.frozen import frozen_values, is_our_code
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+REFUSALS = (errors.NumbaError, errors.UnsupportedBytecodeError, NotImplementedError)
+# Why users' functions failed to compile, innermost first. Numba buries that in its own errors.
+failures: list[Exception] = []
 
 
 def kernel(function: Function) -> Function:
@@ -58,9 +62,13 @@ def _translate(
 def _translation(function: Any, arguments: tuple[Any, ...]) -> Any:
     """A callee counts references and checks bounds exactly when its caller does."""
     caller = targetconfig.ConfigStack().top()
-    return _translate(
-        function, frozen_values(function), arguments, bool(caller.nrt), bool(caller.boundscheck)
-    )
+    options = bool(caller.nrt), bool(caller.boundscheck)
+    try:
+        return _translate(function, frozen_values(function), arguments, *options)
+    except REFUSALS as error:
+        if not is_our_code(function):
+            failures.append(error)
+        raise
 
 
 @functools.cache

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.compiler_lock import global_compiler_lock
 
-from regretless.kernel.cache import PACKAGE, DiskCache, source_digest
+from regretless.kernel.cache import DiskCache, source_digest
 from regretless.kernel.frozen import is_our_code
+from regretless.kernel.inlining import REFUSALS, failures
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,23 +39,20 @@ def dispatcher(function: Callable[..., Any], cache: bool, **options: bool) -> An
 
 def entry_point(function: Any, argument_types: tuple[Any, ...]) -> Callable[..., Any]:
     """A dispatcher's machine code for one signature. Calling it skips the check of types."""
-    try:
-        code: Callable[..., Any] = function.compile(argument_types)
-    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
-        raise CompileError(_cause(error)) from error
+    with global_compiler_lock:
+        failures.clear()
+        try:
+            code: Callable[..., Any] = function.compile(argument_types)
+        except REFUSALS as error:
+            raise CompileError(_cause(failures[0] if failures else error)) from error
     return code
 
 
 def _cause(error: BaseException) -> str:
-    """The innermost reason and place, out of Numba's long account."""
-    account = re.sub(r"\x1b\[\d+m", "", str(error))
-    reasons = re.findall(r"(?:Failed in .*\n|TypingError: (?!Failed in))\s*(.+)", account)
-    reason = reasons[-1] if reasons else account.strip().partition("\n")[0]
-    if "<class 'bool'>" in reason:
+    """The reason and place, out of Numba's long account."""
+    lines = re.sub(r"\x1b\[\d+m", "", str(error)).splitlines()
+    reason = next((line for line in lines if line and not line.startswith("Failed in")), "")
+    if "function truth" in reason or "<class 'bool'>" in reason:
         reason = "`if`, `and` or `or` tests a value that differs between runs; use `where`"
-    places = re.findall(r'File "(.+)", line (\d+)', account)
-    libraries = PACKAGE, Path(numba.__file__).parent
-    for file, line in places:
-        if not any(map(Path(file).resolve().is_relative_to, libraries)):
-            return f"{reason.rstrip(':')} ({file}, line {line})"
-    return reason
+    place = getattr(error, "loc", None)
+    return f"{reason.rstrip(':')} ({place.filename}, line {place.line})" if place else reason
