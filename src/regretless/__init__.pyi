@@ -1,6 +1,7 @@
 from .bandits.adaptive import Adaptive as Adaptive
 from .bandits.bandit import Bandit as Bandit
 from .bandits.choice import Choice as Choice
+from .bandits.contexts import Contextual as Contextual
 from .bandits.contract import Algorithm as Algorithm
 from .bandits.contract import Decision as Decision
 from .bandits.contract import Problem as Problem
@@ -10,12 +11,16 @@ from .bandits.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandits.exp3 import Exp3 as Exp3
 from .bandits.exp3_ix import Exp3Ix as Exp3Ix
 from .bandits.exp3_s import Exp3S as Exp3S
+from .bandits.exp4 import Exp4 as Exp4
 from .bandits.explore_then_commit import ExploreThenCommit as ExploreThenCommit
 from .bandits.kl_ucb import KlUcb as KlUcb
 from .bandits.leaders import best as best
+from .bandits.lin_ucb import LinUcb as LinUcb
+from .bandits.linear_thompson import LinearThompson as LinearThompson
 from .bandits.moss import Moss as Moss
 from .bandits.selection import sample as sample
 from .bandits.sliding_window_ucb import SlidingWindowUcb as SlidingWindowUcb
+from .bandits.square_cb import SquareCb as SquareCb
 from .bandits.successive_elimination import SuccessiveElimination as SuccessiveElimination
 from .bandits.thompson import Thompson as Thompson
 from .bandits.tsallis_inf import TsallisInf as TsallisInf
@@ -90,6 +95,7 @@ from .simulation.changing import Switching as Switching
 from .simulation.conformance import check as check
 from .simulation.environment import Environment as Environment
 from .simulation.files import read_environment as read_environment
+from .simulation.linear import Linear as Linear
 from .simulation.planning import Plan as Plan
 from .simulation.planning import plan as plan
 from .simulation.result import Simulation as Simulation

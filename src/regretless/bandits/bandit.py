@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from regretless.bandits.choice import Choice
+from regretless.bandits.contexts import Features, uses_context
 from regretless.bandits.contract import MOST_ROUNDS, Algorithm, Problem
 from regretless.bandits.default import default_algorithm
-from regretless.bandits.journal import Journal, StandIn
+from regretless.bandits.journal import Journal, Lesson, StandIn
 from regretless.bandits.learner import Learner, Record, Situation
 from regretless.bandits.naming import arm_names, as_algorithm
 from regretless.bandits.rewards import RewardRange
@@ -21,6 +22,7 @@ from regretless.base.saving import Saveable
 from regretless.kernel import stream_key
 
 MOST_OPEN = 1_000_000
+PLAIN_NUMBERS = float, int, bool
 REMOVED = -1  # the arm number of an open decision whose arm has gone
 
 
@@ -32,6 +34,8 @@ class Bandit(Saveable):
     >>> choice.probability
     0.5
     >>> bandit.learn(choice, reward=1.0)
+
+    Algorithms such as `LinUcb` take a context with each choice; see `choose`.
 
     Rewards may come late and in any order; up to a million decisions may wait for theirs. Threads
     may share a bandit. `dumps`, `pickle` and `deepcopy` keep all of it, open decisions included.
@@ -58,17 +62,25 @@ class Bandit(Saveable):
         algorithm = default_algorithm() if algorithm is None else as_algorithm(algorithm)
         if algorithm.sees_all_losses:
             raise ValueError(f"{algorithm.name} needs every arm's loss, and a bandit sees one.")
+        # The first context settles their shape. Until then, an example stands in for it.
+        example = None
+        if uses_context(algorithm):
+            example = algorithm.example_context(len(names), np.random.default_rng(0))
         problem = Problem(
             arms=len(names),
             horizon=None if horizon is None else whole(horizon, "horizon", high=MOST_ROUNDS),
             bounded=self._range.bounded,
             scale=self._range.width,
+            context=None if example is None else np.shape(example),
         )
         seed = secrets.randbits(64) if seed is None else whole(seed, "seed", low=0)
         self._round = 0
-        self._open: dict[int, tuple[Record, Situation | None]] = {}
+        self._open: dict[int, Record] = {}
+        self._situations: dict[int, Situation] = {}  # of the open decisions that have one
         self._lock = threading.RLock()
-        self._install(Learner(algorithm, problem, stream_key(seed, "bandit")), names)
+        learner = Learner(algorithm, problem, stream_key(seed, "bandit"))
+        self._features = None if example is None else Features(learner.grows)
+        self._install(learner, names)
         for note in algorithm.notes(problem):
             logging.getLogger("regretless").warning(note)
 
@@ -76,6 +88,7 @@ class Bandit(Saveable):
         self._learner, self._arms = learner, names
         self._numbers = {name: number for number, name in enumerate(names)}
         self._journal = Journal(learner, StandIn(learner))
+        self._is_plain = learner.is_flat and self._features is None
 
     @property
     def arms(self) -> list[Hashable]:
@@ -91,24 +104,36 @@ class Bandit(Saveable):
         return list(self._open)
 
     def choose(self, context: Any = None, allowed: Iterable[Hashable] | None = None) -> Choice:
-        """Draw an arm, from among `allowed` if that is given."""
+        """Draw an arm.
+
+        Args:
+            context: what is known before choosing, as a list of numbers or as a dict of numbers
+                and categories; or one of those for each arm, in a list. Dicts may also be keyed by
+                arm. An algorithm that uses no context ignores it.
+            allowed: the arms to choose among. By default, all.
+        """
         with self._lock:
             if len(self._open) >= MOST_OPEN:
                 raise ValueError(
                     f"{MOST_OPEN:,} decisions wait for a reward, which is the most. Learn a reward "
                     "for each decision, also when it is 0, or let an Experiment close them."
                 )
-            situation = (
-                None if allowed is None and context is None else self._situate(context, allowed)
-            )
-            journal, round = self._journal, self._round + 1
-            if len(journal.steps) > journal.capacity:
-                journal = self._journal = Journal(self._learner, journal.stand_in)
-            choice = Choice()
-            choice._journal, choice._position = journal, len(journal.steps)
-            record = choice._record = self._step("choose", situation, (round, False, -1))
+            choice, round = Choice(), self._round + 1
+            if allowed is None and self._is_plain:  # written out, as each call costs a tenth more
+                journal = self._journal
+                if (position := len(journal.steps)) >= journal.capacity:
+                    journal, position = self._turn_page(), 0
+                try:
+                    record = self._learner.choose(round, False, -1)
+                except BaseException:
+                    journal.restore(self._learner)
+                    raise
+                journal.steps.append(round)
+                choice._journal, choice._position = journal, position
+            else:
+                record = self._choose_in(context, allowed, round, choice)
             self._round = choice.id = round
-            self._open[round] = record, situation
+            self._open[round] = choice._record = record
             choice.arm = self._arms[record[0]]
             return choice
 
@@ -120,20 +145,32 @@ class Bandit(Saveable):
         A loss lies in `reward_range` too, with the low end best. Feedback for an arm that has
         since been removed only closes its decision.
         """
-        if (reward is None) is (loss is None):
-            raise ValueError("Give exactly one of reward= and loss=.")
         scale = self._range
-        loss = scale.loss_of_reward(reward) if loss is None else scale.loss_of_loss(loss)
+        if loss is None and type(reward) in PLAIN_NUMBERS and scale.low <= reward <= scale.high:  # type: ignore[operator]
+            loss = (scale.top - reward) / scale.width  # type: ignore[operator]
+        elif (reward is None) is (loss is None):
+            raise ValueError("Give exactly one of reward= and loss=.")
+        else:
+            loss = scale.loss_of_reward(reward) if loss is None else scale.loss_of_loss(loss)
         with self._lock:
-            waiting = self._open.get(choice.id) if type(choice) is Choice else None
-            if waiting and waiting[0] is choice._record:  # type: ignore[union-attr]
-                round = choice.id  # type: ignore[union-attr]
+            if type(choice) is Choice and self._open.get(choice.id) is choice._record:
+                round, (arm, probability, note) = choice.id, choice._record
             else:
                 round = self._open_round(choice)
-                waiting = self._open[round]
-            (arm, probability, note), situation = waiting
-            if arm != REMOVED:
-                self._step("learn", situation, (round, arm, probability, note, loss))
+                arm, probability, note = self._open[round]
+            lesson = round, arm, probability, note, loss
+            if arm == REMOVED:
+                self._situations.pop(round, None)
+            elif round in self._situations:
+                self._learn_in(self._situations[round], lesson)
+                del self._situations[round]
+            else:
+                try:
+                    self._learner.learn(*lesson)
+                except BaseException:
+                    self._journal.restore(self._learner)
+                    raise
+                self._journal.steps.append(lesson)
             del self._open[round]
 
     def probabilities(
@@ -141,11 +178,12 @@ class Bandit(Saveable):
     ) -> Floats:
         """Each arm's probability at the next decision, in arm order. Asking changes nothing."""
         with self._lock:
-            self._learner.situate(self._situate(context, allowed))
+            _, learner, situation = self._situate(context, allowed)
+            learner.situate(situation)
             try:
-                return self._learner.distribution(self._round + 1)
+                return learner.distribution(self._round + 1)
             finally:
-                self._learner.situate(None)
+                learner.situate(None)
 
     def add_arm(self, arm: Hashable) -> None:
         """Add an arm at the end. It starts untried, or with an even share of the probability."""
@@ -160,37 +198,78 @@ class Bandit(Saveable):
             kept = [number for number in range(len(self._arms)) if number != gone]
             self._change_arms(kept, tuple(self._arms[number] for number in kept))
 
-    def _step(self, method: str, situation: Situation | None, arguments: tuple[Any, ...]) -> Any:
-        """Call the learner, and journal the call; if it fails, undo it."""
-        learner = self._learner
+    def _turn_page(self) -> Journal:
+        self._journal = Journal(self._learner, self._journal.stand_in)
+        return self._journal
+
+    def _choose_in(self, context: Any, allowed: Any, round: int, choice: Choice) -> Record:
+        features, learner, situation = self._situate(context, allowed)
+        if learner is not self._learner:
+            journal = Journal(learner, StandIn(learner))
+        elif len((journal := self._journal).steps) >= journal.capacity:
+            journal = self._turn_page()
         try:
-            if situation is None:
-                result = getattr(learner, method)(*arguments)
+            learner.situate(situation)
+            if learner.is_flat:
+                record: Record = learner.choose(round, False, -1)
+                choice._journal, choice._position = journal, len(journal.steps)
             else:
-                learner.situate(situation)
-                result = getattr(learner, method)(*arguments)
+                (record, choice._distribution), choice._journal = learner.choose_openly(round), None
+            if allowed is not None:
                 learner.situate(None)
         except BaseException:
-            self._journal.restore(learner)
+            journal.restore(learner)
             raise
-        self._journal.steps.append((method, situation, arguments))
-        return result
+        journal.steps.append((situation, round))
+        self._features, self._learner, self._journal = features, learner, journal
+        self._situations[round] = situation
+        return record
+
+    def _learn_in(self, situation: Situation, lesson: Lesson) -> None:
+        learner, journal = self._learner, self._journal
+        if len(journal.steps) >= journal.capacity:
+            journal = self._turn_page()
+        try:
+            learner.situate(situation)
+            learner.learn(*lesson)
+            if situation.allowed is not None:
+                learner.situate(None)
+        except BaseException:
+            journal.restore(learner)
+            raise
+        journal.steps.append((situation, lesson))
 
     def _number(self, arm: Hashable) -> int:
         if not isinstance(arm, Hashable) or arm not in self._numbers:
             raise unknown("arm", arm, self._arms)
         return self._numbers[arm]
 
-    def _situate(self, context: Any, allowed: Iterable[Hashable] | None) -> Situation | None:
-        if allowed is None:
-            return None
+    def _situate(self, context: Any, allowed: Any) -> tuple[Features | None, Learner, Situation]:
+        """The features and the learner that a decision needs, if they change, and its situation."""
+        known, learner = self._features, self._learner
+        mask = None if allowed is None else self._mask(allowed)
+        if known is None:
+            return None, learner, Situation(mask, None)
+        if context is None:
+            raise ValueError(f"{self.algorithm.name} needs a context. Give one with context=.")
+        features, values = known.read(context, self._arms)
+        if values.shape != (shape := learner.problem.context):
+            if not known.axes:
+                learner = learner.for_contexts(values.shape)
+            elif features.width > known.width:
+                learner = learner.widened(values.shape)
+            else:
+                raise ValueError(f"context must have shape {shape}, not {values.shape}.")
+        return features, learner, Situation(mask, values)
+
+    def _mask(self, allowed: Any) -> Floats:
         if isinstance(allowed, str) or not isinstance(allowed, Iterable):
             raise ValueError(f"allowed must be a list of arms, such as [{allowed!r}].")
         mask = np.zeros(len(self._arms))
         mask[[self._number(arm) for arm in allowed]] = 1.0
         if not mask.any():
             raise ValueError("allowed is empty. Allow at least one arm.")
-        return Situation(mask, None)
+        return mask
 
     def _open_round(self, choice: Choice | int) -> int:
         round = choice.id if isinstance(choice, Choice) else whole(choice, "A decision's id", 0)
@@ -199,7 +278,7 @@ class Bandit(Saveable):
         if round not in self._open:
             raise ValueError(f"Decision {round} already has its reward, which counts once.")
         if isinstance(choice, Choice):
-            arm, *rest = self._open[round][0]
+            arm, *rest = self._open[round]
             same_arm = arm == REMOVED or self._arms[arm] == choice.arm
             if not same_arm or not np.array_equal(rest, choice._record[1:], equal_nan=True):
                 raise ValueError(f"Decision {round} came from another bandit.")
@@ -209,9 +288,10 @@ class Bandit(Saveable):
         added = len(names) - len(kept)
         heir = self._learner.with_arms(np.array(kept), added, self._round + 1)
         numbers = {old: new for new, old in enumerate(kept)}
-        for round, ((arm, probability, note), situation) in self._open.items():
-            record = numbers.get(arm, REMOVED), probability, note
-            self._open[round] = record, situation and situation.with_arms(kept, added)
+        for round, (arm, probability, note) in self._open.items():
+            self._open[round] = numbers.get(arm, REMOVED), probability, note
+        for round, situation in self._situations.items():
+            self._situations[round] = situation.with_arms(kept, added, self.algorithm)
         self._install(heir, names)
 
     def __repr__(self) -> str:
@@ -224,10 +304,9 @@ class Bandit(Saveable):
                 "reward_range": self._range.ends,
                 "round": self._round,
                 "learner": self._learner.__getstate__(),
-                "open": [
-                    [round, *record, situation and list(situation)]
-                    for round, (record, situation) in self._open.items()
-                ],
+                "features": self._features,
+                "open": [[round, *record] for round, record in self._open.items()],
+                "situations": [[round, *each] for round, each in self._situations.items()],
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -235,13 +314,12 @@ class Bandit(Saveable):
         learner.__setstate__(state["learner"])
         self._range, self._round = RewardRange(state["reward_range"]), int(state["round"])
         self._lock = threading.RLock()
+        self._features = state["features"]
         self._install(learner, tuple(state["arms"]))
-        self._open = {
-            round: ((arm, probability, note), situation and Situation(*situation))
-            for round, arm, probability, note, situation in state["open"]
-        }
+        self._open = {round: (arm, chance, note) for round, arm, chance, note in state["open"]}
+        self._situations = {round: Situation(*parts) for round, *parts in state["situations"]}
         arms = learner.problem.arms
         if len(self._arms) != arms or any(
-            not REMOVED <= record[0] < arms for record, _ in self._open.values()
+            not REMOVED <= record[0] < arms for record in self._open.values()
         ):
             raise ValueError("This saved bandit is damaged: its arms do not match its state.")

@@ -5,20 +5,24 @@ integral. Instead a stand-in replays the steps since the last snapshot, when som
 """
 
 import copy
+import math
 import threading
 from typing import Any
 
 from regretless.bandits.learner import Learner, Situation
 from regretless.base.arrays import Floats
 
-FEWEST_STEPS = 512
+FEWEST_STEPS = 1024
 WORDS_FOR_A_STEP = 8  # a snapshot is spread over so many steps that each pays for this much
 
-Step = tuple[str, Situation | None, tuple[Any, ...]]  # a `Learner` method and its arguments
+# A choice is its round, and a lesson is the arguments of `Learner.learn`. Either may follow its
+# situation, in a pair. Most steps have none, and this form makes those the cheapest to note.
+Lesson = tuple[int, int, float, float, float]
+Step = int | Lesson | tuple[Situation, int | Lesson]
 
 
 class StandIn:
-    """A spare learner, which all the journals of one set of arms share."""
+    """A spare learner, which all the journals of one learner share."""
 
     def __init__(self, original: Learner) -> None:
         self._original = original
@@ -31,31 +35,44 @@ class StandIn:
         """The distribution of the choice at `position`. Reading in order replays each step once."""
         with self._lock:
             learner = self._learner = self._learner or copy.copy(self._original)
-            if self._steps is not journal.steps or self._position > position:
+            steps, self._steps = self._steps, None  # until the replay is whole
+            if steps is not journal.steps or self._position > position:
                 learner.packed.body[:] = journal.snapshot
-                self._steps, self._position = journal.steps, 0
+                self._position = 0
             replay(learner, journal.steps[self._position : position])
-            self._position = position
-            _, situation, (round, *_) = journal.steps[position]
+            self._steps, self._position = journal.steps, position
+            situation, round = _parts(journal.steps[position])
             learner.situate(situation)
             return learner.distribution(round)
 
 
 class Journal:
+    """A learner that is not flat cannot be replayed, so its journal starts anew at each step."""
+
+    __slots__ = ("capacity", "snapshot", "stand_in", "steps")
+
     def __init__(self, learner: Learner, stand_in: StandIn) -> None:
         self.stand_in = stand_in
         self.snapshot = learner.packed.body.copy()
-        self.capacity = max(FEWEST_STEPS, len(self.snapshot) // WORDS_FOR_A_STEP)
+        words = WORDS_FOR_A_STEP + math.prod(learner.problem.context or [0])
+        self.capacity = max(FEWEST_STEPS, len(self.snapshot) // words) if learner.is_flat else 1
         self.steps: list[Step] = []
 
     def restore(self, learner: Learner) -> None:
-        """Undo whatever a step that failed has left in `learner`."""
+        """Undo whatever a step that failed has left in `learner`'s arrays."""
         learner.packed.body[:] = self.snapshot
         replay(learner, self.steps)
+        learner.situate(None)
 
 
 def replay(learner: Learner, steps: list[Step]) -> None:
-    for method, situation, arguments in steps:
+    for situation, step in map(_parts, steps):
         learner.situate(situation)
-        getattr(learner, method)(*arguments)
-    learner.situate(None)
+        if type(step) is int:
+            learner.choose(step, False, -1)
+        else:
+            learner.learn(*step)
+
+
+def _parts(step: Any) -> Any:
+    return step if type(step) is tuple and len(step) == 2 else (None, step)

@@ -16,10 +16,11 @@ from regretless.bandits.modes import fastest
 from regretless.base.arrays import Floats, Ints
 from regretless.base.saving import Saveable
 from regretless.kernel import Mode, Packed
-from regretless.kernel.packing import is_constant, leaves, rebuild
+from regretless.kernel.packing import is_constant, is_flat, leaves, rebuild
 
 Record = tuple[int, float, float]  # a decision's arm, probability and note
 SAVED_OF_A_PROBLEM = ("arms", "horizon", "bounded", "scale", "context")
+OF_THE_MOMENT = ("distribution", "context")  # set before each use, and so never saved
 
 
 class Situation(NamedTuple):
@@ -28,10 +29,19 @@ class Situation(NamedTuple):
     allowed: Floats | None  # 1 or 0 for each arm
     context: Floats | None
 
-    def with_arms(self, kept: list[int], added: int) -> "Situation":
-        if self.allowed is None:
-            return self
-        return self._replace(allowed=np.append(self.allowed[kept], np.zeros(added)))
+    def with_arms(self, kept: list[int], added: int, algorithm: Algorithm) -> "Situation":
+        """The same for the arms numbered `kept`, and `added` new ones that it did not offer."""
+        allowed, context = self
+        if allowed is not None:
+            allowed = np.append(allowed[kept], np.zeros(added))
+        if context is not None and context.ndim == 2:
+            by_arm = context.swapaxes(0, axis := _arm_axis(algorithm))
+            context = np.pad(by_arm[kept], ((0, added), (0, 0))).swapaxes(0, axis)
+        return Situation(allowed, context)
+
+
+def _arm_axis(algorithm: Algorithm) -> int:
+    return getattr(algorithm, "arm_axis", 0)
 
 
 class Desk(NamedTuple):
@@ -97,6 +107,7 @@ class Learner(Saveable):
         choose: `(round, reporting, imposed) -> (arm, probability, note)`. With `imposed` at -1,
             the arm returned becomes an open decision; otherwise the arm `imposed` does.
         learn: `(round, arm, probability, note, loss)`, which closes that decision.
+        is_flat: whether all its state lies in `packed.body`.
     """
 
     def __init__(self, algorithm: Algorithm, problem: Problem, key: int) -> None:
@@ -116,7 +127,7 @@ class Learner(Saveable):
 
     def _seat(self, desk: Desk) -> None:
         self.packed = fastest(desk, Mode.SINGLE, _bind_steps, self.algorithm.name)
-        self.desk = self.packed.state
+        self.desk, self.is_flat = self.packed.state, is_flat(desk)
         self.choose, self.learn = _bind_steps(self.packed)
 
     @functools.cached_property
@@ -130,33 +141,52 @@ class Learner(Saveable):
             raise ValueError(f"{self.algorithm.name} cannot {purpose}: it has no {method} method.")
 
     def situate(self, situation: Situation | None) -> None:
-        """Set the allowed arms and the context for the calls that follow."""
+        """Set the allowed arms and the context for the calls that follow.
+
+        A context from before features or arms were added has 0 for those.
+        """
+        desk = self.desk
         allowed, context = situation or (None, None)
-        if allowed is not None or self.desk.restricted[0]:
-            self.desk.allowed[:] = 1.0 if allowed is None else allowed
-            self.desk.restricted[0] = allowed is not None
-        if self.desk.context is not None and context is not None:
-            self.desk.context[...] = context
+        if allowed is not None or desk.restricted[0]:
+            desk.allowed[:] = 1.0 if allowed is None else allowed
+            desk.restricted[0] = allowed is not None
+        if context is None or desk.context is None:
+            return
+        if context.shape == desk.context.shape:
+            desk.context[...] = context
+        else:
+            desk.context[...] = 0.0
+            desk.context[tuple(map(slice, context.shape))] = context
 
     def distribution(self, round: int) -> Floats:
         """Every arm's probability if `round` were chosen now. Nothing changes."""
         if self.algorithm.integrates:
-            return self.algorithm.integrate(self.desk.state, self.desk.turn(round, False))
-        if self.packed.mode is Mode.PYTHON:
-            return copy.copy(self)._reported(round)
+            return self._integrated(round)
+        if not self.is_flat:
+            return copy.copy(self).choose_openly(round)[1]
         before = self.packed.body.copy()
         try:
-            return self._reported(round)
+            return self.choose_openly(round)[1]
         finally:
             self.packed.body[:] = before
 
-    def _reported(self, round: int) -> Floats:
+    def choose_openly(self, round: int) -> tuple[Record, Floats]:
+        """Choose, and give every arm's probability too."""
+        if self.algorithm.integrates:
+            distribution = self._integrated(round)
+            return self.choose(round, False, -1), distribution
         self.desk.distribution[:] = 0.0
-        arm, probability, _ = self.choose(round, True, -1)
+        record = self.choose(round, True, -1)
+        return record, self._reported(round, *record[:2])
+
+    def _integrated(self, round: int) -> Floats:
+        return self.algorithm.integrate(self.desk.state, self.desk.turn(round, False))
+
+    def _reported(self, round: int, arm: int, probability: float) -> Floats:
         reported = self.desk.distribution.copy()
         if not reported.any():
             if probability != 1:
-                return self.algorithm.integrate(self.desk.state, self.desk.turn(round, False))
+                return self._integrated(round)
             reported[arm] = 1.0
         is_distribution = reported.min() >= 0 and abs(reported.sum() - 1) < 1e-9
         if not is_distribution or not math.isclose(reported[arm], probability, rel_tol=1e-6):
@@ -169,12 +199,34 @@ class Learner(Saveable):
     def with_arms(self, kept: Ints, added: int, round: int) -> "Learner":
         """A learner for the arms numbered `kept` and `added` new ones, about to play `round`."""
         self.require("inherit", "add or remove arms")
-        problem = dataclasses.replace(self.problem, arms=len(kept) + added)
-        heir = Learner(self.algorithm, problem, self.desk.key)
+        arms, context = len(kept) + added, self.problem.context
+        if context is not None and len(context) == 2:
+            context = (context[0], arms) if _arm_axis(self.algorithm) else (arms, context[1])
+        heir = self._fresh(arms=arms, context=context)
         heir.desk.state.inherit(self.desk.state, kept, round)
         heir.desk.open[: len(kept)] = self.desk.open[kept]
         heir.desk.open_count[0] = heir.desk.open.sum()
         return heir
+
+    @property
+    def grows(self) -> bool:
+        """Whether its contexts can gain columns."""
+        return hasattr(self.desk.state, "widen")
+
+    def for_contexts(self, shape: tuple[int, ...]) -> "Learner":
+        """A learner that has learned nothing, for contexts of `shape`."""
+        return self._fresh(context=shape)
+
+    def widened(self, shape: tuple[int, ...]) -> "Learner":
+        """A learner that goes on from here, for contexts with more columns."""
+        self.require("widen", "take new features")
+        heir = self._fresh(context=shape)
+        heir.desk.state.widen(self.desk.state)
+        heir.desk.open[:], heir.desk.open_count[:] = self.desk.open, self.desk.open_count
+        return heir
+
+    def _fresh(self, **changes: Any) -> "Learner":
+        return Learner(self.algorithm, dataclasses.replace(self.problem, **changes), self.desk.key)
 
     def __copy__(self) -> "Learner":
         twin = object.__new__(Learner)
@@ -187,14 +239,14 @@ class Learner(Saveable):
         fields = {
             name: copy.deepcopy(leaf) for name, leaf in leaves(self.desk) if not is_constant(leaf)
         }
-        del fields["distribution"]
+        fields = {name: field for name, field in fields.items() if name not in OF_THE_MOMENT}
         return {"algorithm": self.algorithm, "problem": problem, "key": self.desk.key, **fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Learner.__init__(self, state["algorithm"], Problem(**state["problem"]), state["key"])
         restored = []
         for name, fresh in leaves(self.desk):
-            saved = fresh if is_constant(fresh) or name == "distribution" else state[name]
+            saved = fresh if is_constant(fresh) or name in OF_THE_MOMENT else state[name]
             is_array = isinstance(fresh, np.ndarray)
             if is_array and (saved.shape, saved.dtype) != (fresh.shape, fresh.dtype):
                 raise ValueError(f"The saved {name} does not fit {self.algorithm.name}.")

@@ -13,6 +13,7 @@ from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import finite_array, whole
 from regretless.kernel import shared
 from regretless.simulation.environment import Environment, named_arms
+from regretless.simulation.features import Frame, frame, read_contexts
 from regretless.simulation.steady import Names
 
 
@@ -49,6 +50,8 @@ class Table(_Payoffs):
         losses: the same, where lower is better. Give one of the two.
         arms: names for the arms. A data frame's columns name them already.
         reward_range: the lowest and highest possible value, or None for no range.
+        contexts: what is known before each round. Either columns of numbers and categories, in a
+            data frame or a dict, or one context for each row, in any form that `Bandit` takes.
     """
 
     length: int
@@ -60,6 +63,7 @@ class Table(_Payoffs):
         losses: ArrayLike | None = None,
         arms: Names = None,
         reward_range: tuple[float, float] | None = (0, 1),
+        contexts: Any = None,
     ) -> None:
         given = self._declare(rewards, losses, reward_range)
         values = finite_array(given, self._kind, (None, None))
@@ -67,9 +71,21 @@ class Table(_Payoffs):
         names = getattr(given, "columns", None) if arms is None else arms
         self.arms = named_arms(names, values.shape[1])
         self._losses = self._unit_losses(values, self._kind)
+        self._contexts = None if contexts is None else read_contexts(contexts, self.arms)
+        if self._contexts is not None:
+            self.context = self._contexts.shape[1:]
+            if len(self._contexts) != self.length:
+                raise ValueError(
+                    f"There are {self.length:,} rows of {self._kind}, but {len(self._contexts):,} "
+                    "contexts."
+                )
 
-    def start(self, rounds: int) -> "Rows":
-        return Rows(shared(self._losses))
+    def start(self, rounds: int) -> "Rows | FeaturedRows":
+        rows = Rows(shared(self._losses))
+        if self._contexts is None:
+            return rows
+        contexts = self._contexts.reshape(self.length, -1, self._contexts.shape[-1])
+        return FeaturedRows(rows, shared(contexts), frame(self._contexts.shape[1:]))
 
 
 class Rows(NamedTuple):
@@ -78,6 +94,21 @@ class Rows(NamedTuple):
     def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
         loss = self.losses[moment.round - 1, arm]
         return loss, loss
+
+
+class FeaturedRows(NamedTuple):
+    rows: Rows
+    contexts: Floats
+    frame: Frame
+
+    def begin(self, moment: Turn) -> Floats:
+        for row in range(self.contexts.shape[1]):
+            for column in range(self.contexts.shape[2]):
+                self.frame.put(row, column, self.contexts[moment.round - 1, row, column])
+        return self.frame.values
+
+    def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
+        return self.rows.pull(moment, arm)
 
 
 class Adversary(_Payoffs):
