@@ -10,10 +10,11 @@ WORLDS = [rl.Linear(WEIGHTS, sigma=0.3), rl.Linear(WEIGHTS[0], sigma=0.3, arms=4
 
 @pytest.mark.parametrize("world", WORLDS, ids=["shared", "per-arm"])
 @pytest.mark.parametrize("algorithm", ["lin-ucb", "linear-thompson", "square-cb"])
-def test_a_linear_world_is_learned_the_same_alone_and_in_lanes(algorithm, world):
+def test_a_linear_world_is_learned_the_same_alone_and_in_lanes(algorithm, world, caplog):
     [together], [alone] = (
         rl.simulate(algorithm, world, rounds=3000, runs=runs, seed=1) for runs in (8, 2)
     )
+    assert "slower" not in caplog.text
     assert np.array_equal(alone.curves, together.curves[:2])
     chance = rl.simulate("uniform", world, rounds=3000, runs=2, seed=1)[0].mean
     assert together.mean < chance / 10

@@ -12,6 +12,7 @@ from regretless.bandits.rewards import RewardRange
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import finite_array, whole
 from regretless.kernel import shared
+from regretless.kernel.lending import lent
 from regretless.simulation.environment import Environment, named_arms
 from regretless.simulation.features import Frame, frame, read_contexts
 from regretless.simulation.steady import Names
@@ -105,7 +106,7 @@ class FeaturedRows(NamedTuple):
         for row in range(self.contexts.shape[1]):
             for column in range(self.contexts.shape[2]):
                 self.frame.put(row, column, self.contexts[moment.round - 1, row, column])
-        return self.frame.values
+        return lent(self.frame.values)
 
     def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
         return self.rows.pull(moment, arm)

@@ -12,6 +12,7 @@ from regretless.bandits.naming import arm_names
 from regretless.base.arrays import Floats
 from regretless.base.checks import finite_array, whole, within
 from regretless.kernel import fma, shared, sqrt
+from regretless.kernel.lending import lent
 from regretless.simulation.environment import Environment, named_arms
 from regretless.simulation.features import Frame, frame
 
@@ -76,7 +77,7 @@ class Planes(NamedTuple):
             for column in range(width):
                 loss = fma(-self.weights[arm, column], self.frame.get(arm, column), loss)
             self.mean_losses[arm] = loss
-        return self.frame.values
+        return lent(self.frame.values)
 
     def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
         mean_loss = self.mean_losses[arm]
