@@ -62,7 +62,7 @@ class Features(Saveable):
     >>> features, values = Features().read({"age": 0.3, "city": "Oslo"}, arms=["a", "b"])
     >>> features, values = features.read({"city": "Lima"}, arms=["a", "b"])
     >>> features.names, values.tolist()
-    (['age', 'city=Oslo', 'city=Lima'], [0.0, 0.0, 1.0, 0.0])
+    (['age', 'city=Oslo', 'city=Lima'], [0.0, 0.0, 1.0])
 
     Args:
         grows: whether the number of columns may rise after the first context. If not, dicts are
