@@ -1,18 +1,18 @@
 """One step of Hedge beside River's, and `combine` beside the time to read its file."""
 
 import itertools
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
 import numpy as np
-from harness import RIVALS, Row, rivals, seconds
+from harness import Row, rivals, seconds
 
 import regretless as rl
 from regretless.files.sheet import read_sheet
 
+HORIZON = 10_000  # with the means below, the rivals' workload
 ROWS, EXPERTS = 1_000_000, 20
 
 
@@ -23,10 +23,8 @@ def measure() -> Iterator[Row]:
 
 def hedge_step(experts: int) -> Row:
     """As River's step does, this combines forecasts and then learns from their squared errors."""
-    sys.path.append(str(RIVALS))
-    from workloads import HORIZON, bernoulli_rewards
-
-    rows = list(np.array(bernoulli_rewards(experts, 0), float))
+    draws = np.random.default_rng(0).random((HORIZON, experts))
+    rows = list(1.0 * (draws < np.linspace(0.1, 0.9, experts)))
     hedge = rl.Hedge(rate=np.sqrt(8 * np.log(experts) / HORIZON))
 
     def run() -> float:
