@@ -54,6 +54,8 @@ def large_table() -> Iterator[Row]:
         database.table("sheet").write_csv(str(path))
         reading = seconds(lambda: list(map(read_sheet(path).numbers, names)), repeats=1)
     for algorithm in (rl.MlPoly(), rl.Boa(), rl.AdaHedge()):
-        learning = seconds(lambda rule=algorithm: rl.combine(forecasts, outcomes, rule), repeats=2)
-        work = f"combine, {algorithm.name}, a million rows of {EXPERTS} experts"
+        learning = seconds(
+            lambda rule=algorithm: rl.combine(forecasts, outcomes, rule).to_dict(), repeats=2
+        )
+        work = f"combine with baselines, {algorithm.name}, a million rows of {EXPERTS} experts"
         yield Row(work, "s", learning, "reading the file", reading, 1)

@@ -110,3 +110,8 @@ def test_without_an_outcome_whole_numbers_among_fractions_are_asked_about():
     assert read_series(prices, noun="assets").names == ["T", "cash"]
     with pytest.raises(ValueError, match="'volume'.*--assets T,cash"):
         read_series({**prices, "volume": DATA["b"]}, noun="assets")
+
+
+def test_a_forecast_may_rise_evenly_if_the_outcome_does():
+    table = {"y": [11, 19, 32], "a": [10, 20, 30], "b": [12, 18, 35]}
+    assert read_series(table, noun="experts", outcome="y").names == ["a", "b"]

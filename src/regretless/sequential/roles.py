@@ -65,7 +65,7 @@ def is_whole(values: Floats) -> bool:
 def is_far_from(values: Floats, reference: Floats | None) -> bool:
     """Whether the two differ in size as no forecast differs from its outcome."""
     sizes = [np.quantile(abs(side), 0.9) for side in _paired(values, reference) if len(side)]
-    return bool(sizes) and 0 < OTHER_SCALE * min(sizes) < max(sizes)
+    return bool(sizes and 0 < OTHER_SCALE * min(sizes) < max(sizes))
 
 
 def _role_of_numbers(name: str, values: Floats, reference: Floats | None) -> Role:
@@ -89,7 +89,7 @@ def _role_of_numbers(name: str, values: Floats, reference: Floats | None) -> Rol
         return Role.DATE
     if is_named or not words or "unnamed" in words or (words & IDS and not tracks):
         return Role.COUNTER
-    if _is_evenly_spaced(known, share=1.0, slack=0.0):
+    if not tracks and _is_evenly_spaced(known, share=1.0, slack=0.0):
         return Role.COUNTER if is_telling else Role.UNCLEAR
     if words & CALENDAR and not tracks:
         return Role.COUNTER if is_far else Role.UNCLEAR

@@ -40,7 +40,7 @@ class Panel(NamedTuple):
     def weigh(self) -> None:
         """Fill the scratch weights, for those awake."""
         awake = self.scratch.awake
-        self.rule.weigh(Round(self.rounds[0] + 1, self.count(), awake, None), self.scratch.weights)
+        self.rule.weigh(Round(self.rounds[0] + 1, self.headcount(), awake, None), self.scratch.weights)
 
     def learn(self, own: float) -> None:
         """Take the scratch losses of those awake."""
@@ -49,9 +49,9 @@ class Panel(NamedTuple):
             self.present[i] = maximum(self.present[i], awake[i])
             losses[i] = losses[i] if awake[i] > 0 else own
         self.rounds[0] += 1
-        self.rule.learn(Round(self.rounds[0], self.count(), awake, self.present), losses, own)
+        self.rule.learn(Round(self.rounds[0], self.headcount(), awake, self.present), losses, own)
 
-    def count(self) -> int:
+    def headcount(self) -> int:
         count = 0
         for i in range(len(self.present)):
             count += self.present[i] + self.scratch.awake[i] > 0

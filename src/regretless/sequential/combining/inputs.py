@@ -50,7 +50,7 @@ class Inputs:
             if (wrong := abs(table) > LARGEST).any():
                 place = self.forecast_place(*np.argwhere(wrong)[0])
                 raise ValueError(f"The number at {place} {TOO_LARGE}")
-            silent = np.isnan(table).all(axis=1)
+            silent: Any = np.isnan(table).all(axis=1)
             if silent.all():
                 raise ValueError("No expert gives a forecast in any row.")
             if not skip_missing:
@@ -152,7 +152,7 @@ def _outcome_array(outcomes: Any, rows: int) -> Floats:
 def _floats(values: Any, name: str) -> Floats:
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.ma.filled(values.astype(np.float64), np.nan)
         return np.asarray(values, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must hold only numbers, in rows of one length: {error}") from None
