@@ -40,7 +40,9 @@ class Panel(NamedTuple):
     def weigh(self) -> None:
         """Fill the scratch weights, for those awake."""
         awake = self.scratch.awake
-        self.rule.weigh(Round(self.rounds[0] + 1, self.headcount(), awake, None), self.scratch.weights)
+        self.rule.weigh(
+            Round(self.rounds[0] + 1, self.headcount(), awake, None), self.scratch.weights
+        )
 
     def learn(self, own: float) -> None:
         """Take the scratch losses of those awake."""

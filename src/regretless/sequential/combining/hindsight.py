@@ -51,7 +51,8 @@ class Hindsight:
             aim = minimize_on_simplex(sum(part.T @ part for part in scaled), tilt, weights)
             before = loss
             weights, loss = self._along(cost, weights, aim, loss)
-            if before - loss <= TOLERANCE * before or loss == 0:
+            # Steps cost more with many experts, and the answer is only a yardstick.
+            if before - loss <= TOLERANCE * len(weights) * before or loss == 0:
                 break
         corner = np.eye(1, len(weights), int(self.expert_losses(cost).argmin()))[0]
         return corner if self.mix_loss(cost, corner) < loss else weights
