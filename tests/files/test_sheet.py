@@ -79,7 +79,9 @@ def test_other_sources_read_the_same(read, tmp_path):
         }
     )
     zoned = frame.assign(day=frame.day.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"))
-    frame.to_excel(tmp_path / "a.xlsx", startrow=2)
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as workbook:
+        pd.DataFrame(columns=["About"]).to_excel(workbook, sheet_name="cover", index=False)
+        frame.to_excel(workbook, sheet_name="table", startrow=2)
     for source in (frame, zoned.set_index("day"), frame.to_dict("list"), tmp_path / "a.xlsx"):
         assert_is_the_table(read_sheet(source))
     lines = frame.to_json(orient="records", lines=True, date_format="iso")

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from regretless.files import formats
 from regretless.files.escaping import guarded, unguarded
 from regretless.files.sheet import read_batches, read_sheet
 from regretless.files.writing import write_sheet
@@ -13,7 +14,8 @@ WORDS = ["=1+1", "@a", "-a", "+1+1", "\t=1", "'=1", "007", " padded ", 'a,"b"\nc
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "a.jsonl", "a [1].parquet"])
-def test_a_table_reads_back_unchanged(tmp_path, name):
+def test_a_table_reads_back_unchanged(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(formats, "PARQUET_BATCHES", 1)
     words = [*WORDS[::-1], None]
     numbers = np.append(np.random.default_rng(0).normal(size=len(WORDS)), np.nan)
     times = np.datetime64("2024-01-01", "us") + np.arange(len(words)) * 1_000_001
@@ -24,7 +26,7 @@ def test_a_table_reads_back_unchanged(tmp_path, name):
     assert sheet.labels("=word").codes[-1] == -1
     np.testing.assert_equal(sheet.numbers("number", missing=True), numbers)
     np.testing.assert_equal(sheet.times("time"), times)
-    batches = [batch.times("time") for batch in read_batches(tmp_path / name, cells=5)]
+    batches = [batch.times("time") for batch in read_batches(tmp_path / name, cells=15)]
     np.testing.assert_equal(np.concatenate(batches), times)
 
 

@@ -1,6 +1,8 @@
 """What every source of a table provides, before any spelling is interpreted."""
 
+import itertools
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -20,8 +22,8 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, values: Iterable[Any], spell: Callable[[Any], str] = str) -> "Labels":
-        seen: dict[Any, int] = {}
-        codes = np.array([seen.setdefault(value, len(seen)) for value in values], np.int64)
+        seen: dict[Any, int] = defaultdict(itertools.count().__next__)
+        codes = np.fromiter(map(seen.__getitem__, values), np.int64)
         return cls.coded(codes, [spell(value) for value in seen])
 
     @classmethod

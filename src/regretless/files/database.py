@@ -1,5 +1,7 @@
 """DuckDB, which reads large text files and Parquet, kept to local files."""
 
+import functools
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -16,10 +18,16 @@ Connection = duckdb.DuckDBPyConnection
 
 
 def connect() -> Connection:
-    offline: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
-    connection = duckdb.connect(config=offline)
+    """A connection for one thread, whose temporary tables end with it."""
+    connection = _database(os.getpid()).cursor()
     connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
     return connection
+
+
+@functools.cache
+def _database(process: int) -> Connection:
+    """Starting one takes longer than most queries. A forked process needs its own."""
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
 
 
 def fetch(expressions: list[str], source: str) -> list[NDArray[Any]]:
@@ -33,8 +41,8 @@ def fetch_labels(expression: str, source: str, spell: Callable[[str], str]) -> L
     """Text, coded before it reaches Python, which then holds each distinct word once."""
     with connect() as connection:
         connection.execute(
-            f"CREATE TABLE cells AS SELECT coalesce({expression}, '') AS cell FROM {source};"
-            "CREATE TYPE word AS ENUM (SELECT DISTINCT cell FROM cells)"
+            f"CREATE TEMP TABLE cells AS SELECT coalesce({expression}, '') AS cell FROM {source};"
+            "CREATE TEMP TYPE word AS ENUM (SELECT DISTINCT cell FROM cells)"
         )
         codes = connection.execute("SELECT enum_code(cell::word) AS code FROM cells").fetchnumpy()
         [(words,)] = connection.execute("SELECT enum_range(NULL::word)").fetchall()

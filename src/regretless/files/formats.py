@@ -8,7 +8,7 @@ from typing import TypeVar
 from regretless.files.cells import Cells
 from regretless.files.delimited import Delimited
 from regretless.files.frames import spelled
-from regretless.files.layout import RowCells, find_layout
+from regretless.files.layout import RowCells, find_layout, notices
 from regretless.files.records import json_cells, record_cells, records
 from regretless.files.text import encoding_of, existing, format_suffix, is_zipped
 
@@ -19,6 +19,7 @@ PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 LARGE_BYTES = 2_000_000  # from here on DuckDB repays the time that it takes to load
 USUAL_COMPRESSION = 5
+PARQUET_BATCHES = 100  # taken at once, since each query has a fixed cost
 
 
 def open_cells(path: Path) -> Cells:
@@ -46,8 +47,10 @@ def cell_batches(path: Path, cells: int) -> Iterator[Cells]:
     if suffix in PARQUET:
         from regretless.files.parquet import ParquetCells
 
-        for start in range(0, ParquetCells(path).rows, cells):
-            yield ParquetCells(path, start, limit=cells)
+        whole = ParquetCells(path)
+        rows = PARQUET_BATCHES * cells // (len(whole.names) + 1) + 1
+        for start in range(0, whole.rows, rows):
+            yield ParquetCells(path, start, limit=rows)
     elif suffix in JSON_LINES:
         for objects in _batched(records(path, encoding_of(path)), cells):
             yield record_cells(path, objects)
@@ -70,10 +73,14 @@ def _workbook(path: Path) -> Cells:
 
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            first = workbook.get_sheet_by_index(0, load_merged_cells=False)
-            values = first.to_python(skip_empty_area=False)
+            names = workbook.sheet_names
+            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            chosen = max(sheets, key=lambda sheet: sheet.width > 1 and sheet.height > 1)
+            values = chosen.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}.") from None
+    if len(names) > 1:
+        notices.info(f"Reading the sheet {chosen.name!r} of {path}, and no other.")
     rows = [[spelled(value) for value in row] for row in values]
     layout = find_layout(rows, str(path))
     return RowCells(layout, layout.data(rows))

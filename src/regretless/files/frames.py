@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from regretless.files.cells import TIME, Cells, Labels
 from regretless.files.numerals import shown_mark
 
+PLAIN_TYPES = (float, bool, type(None))
+
 
 def by_position(row: int) -> str:
     return f"row {row} (counting from 0)"
@@ -35,7 +37,7 @@ class ArrayCells(Cells):
 
     def typed(self, column: int) -> NDArray[Any] | None:
         values = self.columns[column]
-        if values.dtype.kind == "O" and set(map(type, values)) <= {float, bool, type(None)}:
+        if values.dtype.kind == "O" and all(type(value) in PLAIN_TYPES for value in values):
             return values.astype(np.float64)
         if values.dtype.kind in "biufM":
             return np.ascontiguousarray(values, TIME if values.dtype.kind == "M" else np.float64)
@@ -46,7 +48,7 @@ class ArrayCells(Cells):
         if values.dtype.kind != "O":
             return _array_labels(values)
         try:
-            return Labels.of(values, spelled)
+            return Labels.of(values.tolist(), spelled)
         except TypeError:  # lists and dicts have no hash
             return Labels.of(map(spelled, values))
 
@@ -129,6 +131,6 @@ def _series_values(values: Any) -> Any:
             series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return series.to_numpy()
     gaps = series.is_null().to_numpy()
-    if series.dtype.is_float() or not gaps.any():
+    if series.dtype.is_float() or not (series.dtype == nw.String or gaps.any()):
         return series.to_numpy()
     return np.where(gaps, np.array(None), np.fromiter(series.to_list(), object, len(gaps)))

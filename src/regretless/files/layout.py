@@ -84,8 +84,9 @@ class RowCells(Cells):
     def typed(self, column: int) -> Floats | None:
         cells = self._columns[column]
         if PLAIN_DIGITS.fullmatch("".join(cells)) and self._layout.decimal_mark != ",":
+            filled = cells if all(cells) else [cell or "nan" for cell in cells]
             with suppress(ValueError):
-                return np.array([cell or "nan" for cell in cells], np.float64)
+                return np.fromiter(map(float, filled), np.float64, self.rows)
         return None
 
     def labels(self, column: int) -> Labels:

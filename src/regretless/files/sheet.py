@@ -194,7 +194,7 @@ def read_sheet(source: Any, day_first: bool | None = None) -> Sheet:
     return Sheet(ArrayCells(columns), day_first=day_first)
 
 
-def read_batches(source: Any, cells: int = 500_000) -> Iterator[Sheet]:
+def read_batches(source: Any, cells: int = 30_000) -> Iterator[Sheet]:
     """A file as sheets of about so many `cells`, in constant memory. Other sources come whole."""
     if isinstance(source, str | os.PathLike):
         for batch in cell_batches(Path(source).expanduser(), cells):

@@ -136,7 +136,7 @@ def test_the_parts_that_columns_play():
     table = {
         **TABLE,
         "label": ["Spam", "ham", "ham", "spam"],
-        **{name: [1, 2, 3, 4] for name in ("id", "user_id", "zip", "noise", "count")},
+        **{name: [1, 2, 3, 4] for name in ("id", "user_id", "zip", "noise", "count", "date")},
         "day": ["2024-01-31"] * 4,
     }
     options = {"categorical": ["zip"], "ignore": "noise", "importance": "count"}
@@ -146,7 +146,7 @@ def test_the_parts_that_columns_play():
         "importance": "count",
         "numbers": ["size"],
         "categories": ["colour", "user_id", "zip"],
-        "unused": ["id", "noise", "day"],
+        "unused": ["id", "noise", "date", "day"],
     }
     assert result.to_dict()["baseline_loss"] == pytest.approx(math.log(2))
     assert rl.predict(table, result.model).tags == ["1", "2", "3", "4"]

@@ -21,6 +21,7 @@ from regretless.sequential.training.tokens import hash_names
 
 LABEL_NAMES = ("label", "target", "y", "click", "clicked", "outcome", "class")
 TAG_NAMES = ("tag", "id")
+DATE = re.compile(r"(^|[-_ ])(date|datetime|timestamp)$", re.IGNORECASE)
 IDENTIFIER = re.compile(r"(?i:[-_ ]id)$|[a-z]I[Dd]$")
 
 
@@ -46,6 +47,7 @@ class Columns(NamedTuple):
         categorical = {sheet.column(name) for name in choices.categorical}
         others = {label, importance, *map(sheet.column, choices.ignore)}
         others |= {sheet.find(name) for name in TAG_NAMES} - categorical
+        others |= set(filter(DATE.search, sheet.names)) - categorical  # also if written as numbers
         kinds = {
             name: "text" if name in categorical or IDENTIFIER.search(name) else sheet.kind(name)
             for name in sorted(sheet.names, key=str.casefold)
