@@ -48,9 +48,9 @@ def cell_batches(path: Path, cells: int) -> Iterator[Cells]:
         from regretless.files.parquet import ParquetCells
 
         whole = ParquetCells(path)
-        rows = PARQUET_BATCHES * cells // (len(whole.names) + 1) + 1
-        for start in range(0, whole.rows, rows):
-            yield ParquetCells(path, start, limit=rows)
+        step = PARQUET_BATCHES * cells // (len(whole.names) + 1) + 1
+        for start in range(0, whole.rows, step):
+            yield ParquetCells(path, start, limit=step)
     elif suffix in JSON_LINES:
         for objects in _batched(records(path, encoding_of(path)), cells):
             yield record_cells(path, objects)
