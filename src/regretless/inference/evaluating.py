@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from regretless.base.arrays import Floats
 from regretless.base.checks import finite_array, listed, unknown, value_range, whole, within
 from regretless.files.logs import Log, read_log
+from regretless.files.logs.identities import is_mostly_distinct_text
 from regretless.files.logs.screening import LEAST_PROBABILITY
 from regretless.inference.estimators import Estimate, Weighing, difference
 from regretless.inference.evaluation import ESTIMATORS, Evaluation, PolicyValue
@@ -96,7 +97,12 @@ def evaluate(
         weighings, pairs, _ = _weigh(decisions, rewards, targets, None)
     else:
         held = {name for target in targets for name in target.columns}
-        columns = [name for name in columns if features is not None or name not in held]
+        if features is None:
+            columns = [
+                name
+                for name in columns
+                if name not in held and not is_mostly_distinct_text(decisions.sheet, name)
+            ]
         predict = reward_model(decisions, rewards, columns, model, fit)
         weighings, pairs, unexplained = _weigh(decisions, rewards, targets, predict)
         cheats = unexplained < SUSPICIOUS_FIT or any(each.model_cheats for each in weighings)

@@ -75,9 +75,8 @@ def read_log(
         screen, named, logged, played, split
     )
     times = _times(screen, named["time"], day_first) if "time" in named else None
-    for role in ("id", "key"):
-        if role in named:
-            screen.repeats(named[role])
+    if "id" in named:
+        screen.repeats(named["id"])
     rows = _good_rows_in_order(screen, times)
 
     def kept(values: NDArray[Any]) -> NDArray[Any]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from regretless.base.arrays import Flags, Floats
+from regretless.files.logs import identities
 from regretless.files.sheet import Sheet
 
 LEAST_PROBABILITY = 1e-100  # the square of a larger weight could overflow
@@ -52,28 +53,11 @@ class Screen:
 
     def repeats(self, column: str) -> None:
         """Of the good rows that share an id, all but the first are bad."""
-        if self._plainly_distinct(column):
-            return
-        codes, words = self.sheet.labels(column)
-        rows = np.flatnonzero(~self.bad & (codes >= 0))
-        repeated = np.zeros_like(self.bad)
-        repeated[rows] = True
-        repeated[rows[np.unique(codes[rows], return_index=True)[1]]] = False
-        self.reject(
-            repeated,
-            column,
-            "a repeated id",
-            lambda row: f"{words[codes[row]]!r} came before, and a decision or visitor counts once",
-        )
+        ids = identities.fingerprints(self.sheet, column)
+        if self.bad.any():
+            ids = np.where(self.bad, identities.NO_ID, ids)
 
-    def _plainly_distinct(self, column: str) -> bool:
-        """Numbers can be compared without holding each as text."""
-        try:
-            ids = (
-                self.sheet.numbers(column, missing=True)
-                if self.sheet.kind(column) == "number"
-                else None
-            )
-        except ValueError:
-            return False
-        return ids is not None and not (np.diff(np.sort(ids)) == 0).any()
+        def first(row: int) -> str:
+            return f"it came before at {self.sheet.place(int((ids == ids[row]).argmax()), column)}"
+
+        self.reject(identities.repeated(ids), column, "a repeated id", first)
