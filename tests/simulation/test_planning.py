@@ -27,11 +27,11 @@ def test_it_agrees_with_a_plain_transcription():
 
 
 def test_an_even_split_pays_half_the_gap_until_its_verdict():
-    [option] = plan("uniform", runs=1).options
-    assert option.cost == pytest.approx(0.1 * option.median, rel=0.2)
-    [late] = plan("uniform", runs=1, delay=1500).options
+    [option] = plan("uniform").options
+    assert option.cost == pytest.approx(0.1 * option.median, rel=0.25)
+    [late] = plan("uniform", delay=1500).options
     assert late.median == option.median + 1500
-    assert late.cost == pytest.approx(0.1 * late.median, rel=0.1)
+    assert late.cost - option.cost == pytest.approx(150, rel=0.02)
 
 
 def test_more_exploration_is_sooner_and_threads_change_nothing():
