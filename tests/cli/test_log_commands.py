@@ -26,3 +26,23 @@ def test_verdict_speaks_plainly(command):
     assert said.startswith("b is the winner: b earns ") and " points more than a." in said
     assert "--split" in command("verdict", AB_TEST, status=2).stderr
     assert "a=0.5,b=0.5" in command("verdict", AB_TEST, "--split", "0.5,0.5", status=2).stderr
+
+
+def test_simulate_plans_a_verdict(command):
+    settings = [
+        "--means",
+        "0.3,0.5",
+        "-a",
+        "exp3",
+        "--runs",
+        5,
+        "--seed",
+        1,
+        "--explore",
+        "0.2,0.6",
+    ]
+    wanted = rl.plan("exp3", rl.Bernoulli([0.3, 0.5]), explore=[0.2, 0.6], runs=5, seed=1)
+    assert (
+        json.loads(command("simulate", "--verdict", *settings, "--json").stdout) == wanted.to_dict()
+    )
+    assert "--explore goes with --verdict" in command("simulate", *settings, status=2).stderr

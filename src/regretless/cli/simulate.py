@@ -32,7 +32,7 @@ def simulate(
         Option("--algorithm", "-a", help="NAME or NAME:key=value,... Repeat it to compare."),
     ] = None,
     rounds: Annotated[int | None, Option(help="[default: 100,000, or a table's length]")] = None,
-    runs: Annotated[int, Option(help="Independent runs of each algorithm.")] = 1000,
+    runs: Annotated[int | None, Option(help="[default: 1,000, or 200 with --verdict]")] = None,
     seed: Annotated[int | None, Option(help="[default: drawn, and printed]")] = None,
     threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
     regret: Annotated[
@@ -41,6 +41,15 @@ def simulate(
     delay: Annotated[int, Option(help="Rounds that each reward takes to arrive.")] = 0,
     batch: Annotated[int, Option(help="Hand rewards over once in so many rounds.")] = 1,
     switches: Annotated[int, Option(help="Let the best sequence change arms so often.")] = 0,
+    verdict: Annotated[
+        bool, Option("--verdict", help="Report how long a verdict takes, and what it costs.")
+    ] = False,
+    explore: Annotated[
+        Text, Option(help="Verdict: shares of forced exploration. [default: 0.1,0.25,0.5]")
+    ] = None,
+    alpha: Annotated[
+        float | None, Option(help="Verdict: the chance of a false winner. [default: 0.05]")
+    ] = None,
     plot: PlotOption = None,
     as_json: JsonOption = False,
     arm_column: Annotated[Text, Option(help="Counts: the column that names the arms.")] = None,
@@ -72,18 +81,13 @@ def simulate(
         "shuffle": shuffle,
     }
     world = _world(file, means, sigma, environment, {k: v for k, v in reading.items() if v})
-    result = rl.simulate(
-        algorithm or None,
-        world,
-        rounds=rounds,
-        runs=runs,
-        seed=seed,
-        threads=threads,
-        regret=regret,
-        delay=delay,
-        batch=batch,
-        switches=switches,
-    )
+    options: dict[str, Any] = {"rounds": rounds, "runs": runs, "seed": seed, "threads": threads}
+    options |= {"delay": delay, "batch": batch, "regret": regret, "switches": switches or None}
+    options |= {"explore": explore and numbers(explore, "--explore"), "alpha": alpha}
+    options = {name: value for name, value in options.items() if value is not None}
+    for name in options.keys() & ({"regret", "switches"} if verdict else {"explore", "alpha"}):
+        raise ValueError(f"--{name} {'does not go' if verdict else 'goes'} with --verdict.")
+    result = (rl.plan if verdict else rl.simulate)(algorithm or None, world, **options)
     if plot:
         result.plot(plot)
     show(result, as_json)

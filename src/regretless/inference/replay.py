@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regretless.bandits.contract import Algorithm, Decision, Problem
+from regretless.bandits.contract import Algorithm, Decision, Problem, check_decision
 from regretless.bandits.learner import Desk, Learner
 from regretless.base.arrays import Flags, Floats, Ints
 from regretless.files.logs import Log
@@ -81,12 +81,8 @@ def _replay(
         for arm in range(offers.shape[1]):
             desk.allowed[arm] = offers[row, arm]
         if decision.arm < 0 or len(offers):
-            arm, probability, note = desk.state.choose(desk.turn(round, False))
-            if not 0 <= arm < len(desk.allowed) or desk.allowed[arm] == 0:
-                raise ValueError(
-                    "The algorithm chose an arm that does not exist or is not allowed."
-                )
-            decision = Decision(arm, probability, note)
+            decision = desk.state.choose(desk.turn(round, False))
+            check_decision(decision, len(desk.allowed))
         if decision.arm == played[row]:
             desk.state.learn(desk.turn(round, False), decision, losses[row])
             shown[row] = True

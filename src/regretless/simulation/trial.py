@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretless.bandits.contract import Decision, Turn, plain_turn
+from regretless.bandits.contract import Decision, Turn, check_decision, plain_turn
 from regretless.bandits.modes import fastest
 from regretless.base.arrays import Floats, Ints
 from regretless.inference.referee import Referee
@@ -52,9 +52,10 @@ def _play(trial: Trial, done: int, until: int, logged: int) -> None:
         turn = Turn(round, learner_key, False, None, given(open), open, reporting, chances, context)
         for arm in range(arms * reporting):
             chances[arm] = 0.0
-        choice, probability, note = match.learner.choose(turn)
-        if reporting and probability == 1:
-            chances[choice] = 1.0
+        choice = match.learner.choose(turn)
+        check_decision(choice, arms)
+        if reporting and choice.probability == 1:
+            chances[choice.arm] = 1.0
         draw, below, played = uniform(key, round), 0.0, 0
         for arm in range(arms):
             mixed = (1 - trial.explore) * chances[arm] + trial.explore / arms
@@ -64,7 +65,7 @@ def _play(trial: Trial, done: int, until: int, logged: int) -> None:
             trial.mean_losses[row, arm] = world.pull(moment, arm)[1]
         loss = world.pull(moment, played)[0]
         trial.played[row], trial.rewards[row] = played, 1 - loss
-        decision = Decision(played, trial.probabilities[row, played], note)
+        decision = Decision(played, trial.probabilities[row, played], choice.note)
         match.feedback.deliver(match.learner, world, turn, moment, decision, loss)
         _observe(match.observes, world, moment, played)
 
