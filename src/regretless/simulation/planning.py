@@ -176,7 +176,7 @@ def plan(
         _option(job.algorithm.name, share, endings[at * runs : (at + 1) * runs])
         for at, (job, share) in enumerate(cells)
     ]
-    notes = environment.notes()
+    notes = list(environment.remarks)
     if integrated := [job.algorithm.name for job in jobs if job.algorithm.integrates]:
         notes.append(
             f"The probabilities of {listed(integrated)} were refreshed every "
