@@ -132,6 +132,13 @@ def test_what_first_appears_far_down_is_kept(read):
     assert read('{"a": 1}\n' * 300 + '{"b": "x"}\n', "a.jsonl").labels("b").words == ["x"]
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
+def test_line_breaks_inside_values(read, line_break):
+    value = f"x{line_break}1,y"
+    sheet = read("a,b\n" + f'1,"{value}"\n  \n' * 3)
+    assert (sheet.rows, sheet.labels("b").words) == (3, [value])
+
+
 def test_truth_and_gaps(read):
     values = read("a,b\nx,TRUE\nx,false\nx,\nx,n/a\n").numbers("b", missing=True)
     np.testing.assert_equal(values, [1, 0, np.nan, np.nan])

@@ -26,6 +26,9 @@ from regretless.files.layout import Layout
 from regretless.files.numerals import marks_that_fit, shown_mark
 from regretless.files.text import UTF8, is_zipped, open_text
 
+# Line breaks inside values can mislead DuckDB about line ends, and about where to split the work.
+ROW_BY_ROW_OPTIONS = r", new_line = '\r\n', parallel = false"
+
 
 class Scan(NamedTuple):
     """A file as SQL that gives the text columns c0, c1 and so on."""
@@ -135,7 +138,9 @@ class BulkCells(Cells):
         try:
             return read(*arguments)
         except database.Error as error:
-            raise ValueError(f"{self._scan.origin} could not be read again: {error}") from None
+            raise ValueError(
+                f"{self._scan.origin} could not be read again: {database.cause(error)}"
+            ) from None
 
     def _check_length(self, values: NDArray[Any]) -> None:
         if len(values) != self.rows:
@@ -153,18 +158,20 @@ def delimited_cells(file: Delimited, layout: Layout) -> Cells:
         except database.Error:
             pass  # reading row by row either names the fault or gets past it
     try:
-        return _copied_cells(file, layout, _copy_row_by_row)
+        return _copied_cells(file, layout, _copy_row_by_row, ROW_BY_ROW_OPTIONS)
     except database.Error as error:
-        raise ValueError(f"{file.path} cannot be read: {error}") from None
+        raise ValueError(f"{file.path} cannot be read: {database.cause(error)}") from None
 
 
-def _copied_cells(file: Delimited, layout: Layout, write: Callable[..., None]) -> Cells:
+def _copied_cells(
+    file: Delimited, layout: Layout, write: Callable[..., None], options: str = ""
+) -> Cells:
     scratch = tempfile.TemporaryDirectory(prefix="regretless-")
     copy = Delimited(Path(scratch.name, "table.csv"), UTF8, file.separator)
     with copy.path.open("w", encoding="utf-8", newline="") as target:
         write(file, layout, target)
     layout.refuse_totals(copy.last_row())
-    return BulkCells(_scan(file, layout, copy)._replace(scratch=scratch))
+    return BulkCells(_scan(file, layout, copy, options)._replace(scratch=scratch))
 
 
 def _copy_below_header(file: Delimited, layout: Layout, target: Any) -> None:
@@ -179,7 +186,7 @@ def _copy_row_by_row(file: Delimited, layout: Layout, target: Any) -> None:
     writer.writerows(row for _, row in layout.data(file.rows()))
 
 
-def _scan(file: Delimited, layout: Layout, read: Delimited) -> Scan:
+def _scan(file: Delimited, layout: Layout, read: Delimited, options: str = "") -> Scan:
     def row_name(row: int) -> str:
         number, _ = next(itertools.islice(layout.data(file.rows()), row, None))
         return f"row {number}"
@@ -192,7 +199,7 @@ def _scan(file: Delimited, layout: Layout, read: Delimited) -> Scan:
         SELECT {chosen} FROM read_csv(
             {one_file(read.path)}, auto_detect = false, header = {read is file},
             delim = {literal(file.separator)}, quote = '"', escape = '"', columns = {{{types}}},
-            compression = 'none', hive_partitioning = false, buffer_size = 4194304
+            compression = 'none', hive_partitioning = false, buffer_size = 4194304 {options}
         ) WHERE {filled}
     )"""
     heads = [[row[at] for row in layout.head if at < len(row)] for at in layout.columns]

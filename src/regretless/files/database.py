@@ -49,6 +49,11 @@ def fetch_labels(expression: str, source: str, spell: Callable[[str], str]) -> L
     return Labels.coded(np.asarray(codes["code"]), [spell(word) for word in words])
 
 
+def cause(error: Exception) -> str:
+    """DuckDB's message without its advice, which is about options that users do not have."""
+    return str(error).partition("\n\n")[0]
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 

@@ -63,8 +63,9 @@ class ParquetCells(Cells):
         try:
             yield
         except database.Error as error:
-            cause = str(error).partition("\n")[0]
-            raise ValueError(f"{self._path} cannot be read as Parquet: {cause}") from None
+            raise ValueError(
+                f"{self._path} cannot be read as Parquet: {database.cause(error)}"
+            ) from None
 
 
 def write_parquet(path: Path, cells: ArrayCells) -> None:
