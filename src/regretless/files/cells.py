@@ -31,10 +31,14 @@ class Labels(NamedTuple):
         """From positions among `words`, which may be in any order, unused, repeated or empty."""
         first = np.full(len(words), len(codes))
         np.minimum.at(first, codes, np.arange(len(codes)))
-        used = first.argsort()[: np.count_nonzero(first < len(codes))].tolist()
-        seen = {"": -1}
+        used = first.argsort()[: np.count_nonzero(first < len(codes))]
+        ordered: list[str] = np.fromiter(words, object, len(words))[used].tolist()
         renumbered = np.empty(len(words), np.int64)
-        renumbered[used] = [seen.setdefault(words[code], len(seen) - 1) for code in used]
+        if all(ordered) and len(set(ordered)) == len(ordered):  # as in a long column of ids
+            renumbered[used] = np.arange(len(used))
+            return cls(renumbered[codes], ordered)
+        seen = {"": -1}
+        renumbered[used] = [seen.setdefault(word, len(seen) - 1) for word in ordered]
         return cls(renumbered[codes], list(seen)[1:])
 
     def spread(self, values: NDArray[Any], empty: Any) -> NDArray[Any]:

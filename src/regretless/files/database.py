@@ -42,11 +42,16 @@ def fetch_labels(expression: str, source: str, spell: Callable[[str], str]) -> L
     with connect() as connection:
         connection.execute(
             f"CREATE TEMP TABLE cells AS SELECT coalesce({expression}, '') AS cell FROM {source};"
-            "CREATE TEMP TYPE word AS ENUM (SELECT DISTINCT cell FROM cells)"
+            "CREATE TEMP TABLE words AS SELECT DISTINCT cell FROM cells"
         )
-        codes = connection.execute("SELECT enum_code(cell::word) AS code FROM cells").fetchnumpy()
-        [(words,)] = connection.execute("SELECT enum_range(NULL::word)").fetchall()
-    return Labels.coded(np.asarray(codes["code"]), [spell(word) for word in words])
+        pairs = connection.execute(
+            "SELECT cells.rowid::UINTEGER AS row, words.rowid::UINTEGER AS code "
+            "FROM cells JOIN words USING (cell)"
+        ).fetchnumpy()
+        words = connection.execute("SELECT cell FROM words ORDER BY rowid").fetchnumpy()["cell"]
+    codes = np.empty(len(pairs["row"]), np.uint32)
+    codes[pairs["row"]] = pairs["code"]
+    return Labels.coded(codes, [spell(word) for word in words.tolist()])
 
 
 def cause(error: Exception) -> str:
