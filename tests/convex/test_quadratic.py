@@ -8,7 +8,7 @@ from regretless.convex.quadratic import minimize_on_ball, minimize_on_box, minim
 def problem(seed, spread=0):
     """A random quadratic: often singular, with repeated columns, and scales up to 10**spread."""
     random = np.random.default_rng(seed)
-    size = random.integers(1, 25)
+    size = random.integers(1, 45)
     rows = random.normal(size=(random.integers(0, 2 * size + 1), size))
     rows += random.choice([0, 30]) * random.normal(size=(len(rows), 1))
     if seed % 3 == 0:
@@ -20,7 +20,7 @@ def problem(seed, spread=0):
 
 @pytest.mark.parametrize("spread", [0, 3, 12, 60])
 def test_simplex_answer_meets_the_optimality_conditions(spread):
-    for seed in range(500):
+    for seed in [*range(1500), 5705, 8959]:
         matrix, vector = problem(seed, spread)
         start = None if seed % 2 else np.full(len(vector), 1 / len(vector))
         point = minimize_on_simplex(matrix, vector, start)

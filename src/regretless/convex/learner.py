@@ -230,8 +230,15 @@ def _tally(
     gradient: Floats, point: Floats, before: Floats, dual_order: float, after: Floats
 ) -> tuple[float, float]:
     """Add `gradient` to the sum. Return g.x, and g's dual norm: infinite if anything is NaN."""
-    tangent = 0.0
+    tangent = square = top = 0.0
     for i in range(len(point)):
         tangent += gradient[i] * point[i]
+        square += gradient[i] * gradient[i]
+        top = max(top, abs(gradient[i]))
         after[i] = before[i] + gradient[i]
-    return tangent, norm(gradient, dual_order) if abs(tangent) < LARGEST**2 else math.inf
+    if not abs(tangent) < LARGEST**2:
+        return tangent, math.inf
+    # The two usual norms come free with the pass above.
+    if dual_order == 2:
+        return tangent, math.sqrt(square)
+    return tangent, top if dual_order == math.inf else norm(gradient, dual_order)

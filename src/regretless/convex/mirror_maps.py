@@ -24,10 +24,11 @@ def shift(origin: Floats, rate: float, direction: Floats, moved: Floats) -> bool
 
 @kernel
 def _largest(values: Floats) -> float:
-    top = -math.inf
-    for value in values:
-        top = max(top, value)
-    return top
+    """Two running maxima, since each comparison must wait for the one before."""
+    even = odd = values[-1]
+    for pair in range(len(values) // 2):
+        even, odd = max(even, values[2 * pair]), max(odd, values[2 * pair + 1])
+    return float(max(even, odd))
 
 
 @kernel
@@ -40,7 +41,7 @@ def _negated(theta: Floats) -> Floats:
 
 @compiled
 def norm(values: Floats, order: float) -> float:
-    """The l_order norm, for an order from 1 to infinity."""
+    """The l_order norm, for a finite order above 1."""
     top = total = 0.0
     if order == 2:
         for value in values:
@@ -48,7 +49,7 @@ def norm(values: Floats, order: float) -> float:
         return math.sqrt(total)
     for value in values:
         top = max(top, abs(value))
-    if top == 0 or order == math.inf:
+    if top == 0:
         return top
     for value in values:
         total += (abs(value) / top) ** order
@@ -73,16 +74,20 @@ def scale_into_ball(theta: Floats, radius: float, order: float, point: Floats) -
 def project_on_simplex(theta: Floats, point: Floats) -> None:
     """Michelot's method: raise a level until what stands above it sums to 1. It needs no sort."""
     top = _largest(theta)
-    level = -1.0
+    for i in range(len(theta)):
+        point[i] = theta[i] - top
+    level, standing = -1.0, len(theta)
     while True:
-        total = count = 0.0
-        for value in theta:
-            if value - top > level:
-                total += value - top
-                count += 1
-        if (total - 1) / count <= level:
+        # Those still standing move to the front of `point`, with no branch to mispredict.
+        count, total = 0, 0.0
+        for value in point[:standing]:
+            point[count] = value
+            count += value > level
+        for value in point[:count]:
+            total += value
+        if not (total - 1) / count > level:
             break
-        level = (total - 1) / count
+        level, standing = (total - 1) / count, count
     for i in range(len(theta)):
         point[i] = max(theta[i] - top - level, 0.0)
 

@@ -17,6 +17,8 @@ EPSILON = 2.0**-52
 # Along a flat, endless ray, a slope within this many rounding errors is the input's own noise.
 FLAT = 1e6
 NO_PIVOT = -1
+# With up to this many free coordinates, a factorization costs less than trying to avoid one.
+FEW = 12
 
 
 def minimize_on_simplex(
@@ -95,10 +97,13 @@ def descend(
     free = np.empty(size, np.bool_)
     for i in range(size):
         free[i] = lower[i] < point[i] < upper[i]
-    for _ in range(200 + 50 * size):
-        pivot = _flattest(matrix, free) if sums_to_one else NO_PIVOT
-        _measure(matrix, vector, point, pivot, slopes, noise)
-        is_level = _unrest(slopes, noise, free) <= 1
+    patience = 10 + 3 * size
+    for attempt in range(20 * patience):
+        pivot = _flattest(matrix, point) if sums_to_one else NO_PIVOT
+        # A search this long is circling in its own rounding errors, so allow for larger ones.
+        rounding = EPSILON * (1 << attempt // patience)
+        _measure(matrix, vector, point, pivot, rounding, slopes, noise)
+        is_level = _unrest(slopes, noise, free) == 0
         if is_level and not _release(matrix, point, lower, upper, slopes, noise, free):
             break
         count = 0
@@ -107,30 +112,46 @@ def descend(
                 moving[count] = i
                 count += 1
         length = _newton(matrix, slopes, moving[:count], pivot, direction)
-        if not _advance(point, lower, upper, direction, length, free):
+        room = _room(point, lower, upper, direction)
+        if not min(length, room) < math.inf:
             return _unrest(slopes, noise, free) <= FLAT
+        if 0 < room < length < math.inf and count > FEW:
+            # Meeting bounds one at a time would cost a factorization each. Try them all at once.
+            trial, trial_free = point.copy(), free.copy()
+            _advance(trial, lower, upper, direction, length, trial_free)
+            if sums_to_one:
+                _normalize(trial)
+            if _change(matrix, slopes, point, trial) < 0:
+                for i in range(size):
+                    point[i], free[i] = trial[i], trial_free[i]
+                continue
+        _advance(point, lower, upper, direction, min(length, room), free)
     else:
         return False
     if sums_to_one:
-        total = point.sum()
-        for i in range(size):
-            point[i] /= total
+        _normalize(point)
     return True
 
 
 @kernel
-def _flattest(matrix: Floats, free: Flags) -> int:
-    """The free coordinate of least curvature, which as pivot adds least rounding error."""
+def _flattest(matrix: Floats, point: Floats) -> int:
+    """The positive coordinate of least curvature, which as pivot adds least rounding error."""
     pivot = NO_PIVOT
-    for i in range(len(free)):
-        if free[i] and (pivot == NO_PIVOT or matrix[i, i] < matrix[pivot, pivot]):
+    for i in range(len(point)):
+        if point[i] > 0 and (pivot == NO_PIVOT or matrix[i, i] < matrix[pivot, pivot]):
             pivot = i
     return pivot
 
 
 @kernel
 def _measure(
-    matrix: Floats, vector: Floats, point: Floats, pivot: int, slopes: Floats, noise: Floats
+    matrix: Floats,
+    vector: Floats,
+    point: Floats,
+    pivot: int,
+    rounding: float,
+    slopes: Floats,
+    noise: Floats,
 ) -> None:
     """Fill in the slope along each coordinate, less the pivot's, and its rounding error."""
     size = len(point)
@@ -146,10 +167,12 @@ def _measure(
                 slopes[i] += matrix[j, i] * weight
                 noise[i] += abs(matrix[j, i] * weight)
     base, base_noise = (0.0, 0.0) if pivot == NO_PIVOT else (slopes[pivot], noise[pivot])
-    rounding = (2 + math.sqrt(terms)) * EPSILON
+    rounding *= 2 + math.sqrt(terms)
     for i in range(size):
         slopes[i] -= base
         noise[i] = (noise[i] + base_noise) * rounding + 1e-300
+        if abs(slopes[i]) <= noise[i]:
+            slopes[i] = 0.0  # along a flat direction, noise would outweigh a real slope
 
 
 @kernel
@@ -239,16 +262,21 @@ def _curvature(matrix: Floats, i: int, j: int, pivot: int) -> float:
 
 
 @kernel
-def _advance(
-    point: Floats, lower: Floats, upper: Floats, direction: Floats, length: float, free: Flags
-) -> bool:
-    """Step up to `length`, and hold the coordinates that meet a bound. False if it is endless."""
+def _room(point: Floats, lower: Floats, upper: Floats, direction: Floats) -> float:
+    """How far one can go along `direction` before the first bound."""
+    room = math.inf
     for i in range(len(point)):
         if direction[i] != 0:
             wall = upper[i] if direction[i] > 0 else lower[i]
-            length = min(length, (wall - point[i]) / direction[i])
-    if not length < math.inf:
-        return False
+            room = min(room, (wall - point[i]) / direction[i])
+    return room
+
+
+@kernel
+def _advance(
+    point: Floats, lower: Floats, upper: Floats, direction: Floats, length: float, free: Flags
+) -> None:
+    """Step by `length`, and hold each coordinate that meets a bound there."""
     for i in range(len(point)):
         if direction[i] != 0:
             wall = upper[i] if direction[i] > 0 else lower[i]
@@ -256,4 +284,23 @@ def _advance(
                 point[i], free[i] = wall, False
             else:
                 point[i] = min(max(point[i] + length * direction[i], lower[i]), upper[i])
-    return True
+
+
+@kernel
+def _change(matrix: Floats, slopes: Floats, point: Floats, trial: Floats) -> float:
+    """How much the quadratic rises from `point` to `trial`."""
+    change = 0.0
+    for i in range(len(point)):
+        if trial[i] != point[i]:
+            bent = 0.0
+            for j in range(len(point)):
+                bent += matrix[i, j] * (trial[j] - point[j])
+            change += (slopes[i] + bent / 2) * (trial[i] - point[i])
+    return change
+
+
+@kernel
+def _normalize(point: Floats) -> None:
+    total = point.sum()
+    for i in range(len(point)):
+        point[i] /= total

@@ -51,11 +51,13 @@ def best_rebalanced(relatives: Floats, cost: float, start: Floats) -> Floats:
 
     weights, value = start, earned(start)
     excess = np.empty_like(relatives)
+    aim = None  # the best weights are sparse, so equal ones would be a slow place to start
     for _ in range(NEWTON_STEPS):
         np.divide(relatives, (relatives @ weights)[:, None], out=excess)
         excess -= 1
         slopes = excess.sum(axis=0) - (_cost_slopes(excess[:-1], weights, cost) if cost else 0.0)
-        step = minimize_on_simplex(excess.T @ excess, -slopes, weights) - weights
+        aim = minimize_on_simplex(excess.T @ excess, -slopes, aim)
+        step = aim - weights
         while (promise := slopes @ step) > SETTLED:
             if (reached := earned(weights + step)) >= value + promise / 10:
                 break

@@ -48,8 +48,9 @@ class OnlineGradientDescent(Recipe):
         given = {name: value for name, value in vars(self).items() if value is not None}
         if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} each set the rate. Give only one.")
+        checked_rate(given.pop("rate", None))
         for name, value in given.items():
-            checked_rate(value) if name == "rate" else positive(value, name)
+            positive(value, name)
 
     def on(self, domain: Domain, start: ArrayLike | None = None) -> ConvexLearner:
         if self.strong_convexity:

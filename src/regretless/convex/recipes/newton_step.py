@@ -49,9 +49,11 @@ class OnlineNewtonStep(Recipe):
     exp_concavity: float = 1.0
 
     def __post_init__(self) -> None:
-        for name in ("beta", "delta", "gradient_bound", "exp_concavity"):
-            if (value := getattr(self, name)) is not None or name in ("delta", "exp_concavity"):
+        for name in ("beta", "gradient_bound"):
+            if (value := getattr(self, name)) is not None:
                 positive(value, name)
+        positive(self.delta, "delta")
+        positive(self.exp_concavity, "exp_concavity")
         within(self.mixing, "mixing", 0, 1)
         if self.gradient_bound is None:
             if self.exp_concavity != 1:
