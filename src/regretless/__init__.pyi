@@ -6,6 +6,7 @@ from .bandits.contract import Algorithm as Algorithm
 from .bandits.contract import Decision as Decision
 from .bandits.contract import Problem as Problem
 from .bandits.contract import Turn as Turn
+from .bandits.delayed_ftrl import DelayedFtrl as DelayedFtrl
 from .bandits.discounted_ucb import DiscountedUcb as DiscountedUcb
 from .bandits.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .bandits.exp3 import Exp3 as Exp3
