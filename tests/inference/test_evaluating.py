@@ -226,3 +226,28 @@ def test_bad_input(policy, options, message):
 def test_bad_arrays(probability):
     with pytest.raises(ValueError, match=r"probabilities\[1\]"):
         rl.evaluate_arrays([1, probability], [0, 1], [0.5, 0.5])
+
+
+def test_a_contextual_algorithm_is_replayed_with_each_rows_features():
+    replayed = rl.evaluate(draw(20_000), rl.LinUcb(intercept=True)).estimates["snips"]
+    assert 0.55 < replayed.low < 0.575 < replayed.high + 0.01
+
+
+@pytest.mark.parametrize("as_context", [lambda x: {"x": x}, lambda x: [x]])
+def test_a_saved_contextual_learner_sees_each_rows_features(as_context):
+    bandit = rl.Bandit(["a", "b"], rl.LinUcb(intercept=True), seed=1)
+    for x in np.random.default_rng(1).random(300).tolist():
+        choice = bandit.choose(as_context(x))
+        bandit.learn(choice, reward=0.5 if choice.arm == "b" else 0.2 + 0.6 * x)
+    log = draw(300)
+    matrix = np.array([bandit.probabilities(as_context(x)) for x in log["x"].tolist()])
+    assert 0.2 < matrix[:, 0].mean() < 0.8
+    assert values(rl.evaluate(log, bandit)) == pytest.approx(values(rl.evaluate(log, matrix)))
+
+
+def test_an_arm_that_was_added_late():
+    log = draw() | {"p_c": np.r_[np.zeros(2000), np.full(2000, 1e-3)]}
+    log |= {"p_a": 0.8 - 0.6 * log["x"] - log["p_c"], "p_b": 0.2 + 0.6 * log["x"]}
+    uniform, available = rl.evaluate(log, ["uniform", "available"]).policies
+    assert "16.7% of its choices" in uniform.warnings[0]
+    assert available.estimates["dr"].low < 0.45 and available.estimates["dr"].high > 0.55

@@ -1,26 +1,23 @@
 """What another policy would have earned, from a log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from regretless.bandits.contract import MOST_ARMS
 from regretless.base.arrays import Floats
-from regretless.base.checks import finite_array, listed, unknown, value_range, whole, within
+from regretless.base.checks import finite_array, unknown, value_range, whole, within
 from regretless.files.logs import Log, read_log
 from regretless.files.logs.identities import is_mostly_distinct_text
 from regretless.files.logs.screening import LEAST_PROBABILITY
 from regretless.inference.estimators import Estimate, Weighing, difference
 from regretless.inference.evaluation import ESTIMATORS, Evaluation, PolicyValue
-from regretless.inference.intervals import Scores
-from regretless.inference.models import Predictor, batches, reward_model
 from regretless.inference.policies import Setting, as_targets
-from regretless.inference.targets import Target, check_probabilities
+from regretless.inference.scoring import score, score_with_model
+from regretless.inference.targets import check_probabilities
 
 ARRAY_BATCH = 1 << 14
-# A model that leaves less of the rewards' variance than this has probably been shown the answer.
-SUSPICIOUS_FIT = 0.1
 
 
 def evaluate(
@@ -80,43 +77,22 @@ def evaluate(
     decisions.check_rewards(*ends)
     count = len(decisions.arms)
     if arms is not None:
-        count = whole(arms, f"The log has {count:,} arms, so arms", count)
-    columns = (
-        decisions.features if features is None else [*map(decisions.sheet.column, _names(features))]
+        count = whole(arms, f"The log has {count:,} arms, so arms", count, MOST_ARMS)
+    setting = Setting(
+        decisions, count, _features(decisions, features), ends, whole(seed, "seed", 0)
     )
-    if outcomes := set(columns) & {
-        decisions.columns.get(role) for role in ("arm", "probability", "reward")
-    }:
-        raise ValueError(f"{listed(outcomes)} cannot be a feature: it follows from the decision.")
-    setting = Setting(decisions, count, columns, ends, whole(seed, "seed", 0))
     targets = as_targets(policy, setting)
     notes += [target.note for target in targets if target.note]
 
     rewards = _on_unit_scale(decisions.reward, ends)
-    if not {"dm", "dr"} & {*wanted}:
-        weighings, pairs, _ = _weigh(decisions, rewards, targets, None)
+    if {"dm", "dr"} & {*wanted}:
+        scored, remarks = score_with_model(
+            decisions, rewards, targets, setting.features, features is None, model, fit
+        )
+        notes += remarks
     else:
-        held = {name for target in targets for name in target.columns}
-        if features is None:
-            columns = [
-                name
-                for name in columns
-                if name not in held and not is_mostly_distinct_text(decisions.sheet, name)
-            ]
-        predict = reward_model(decisions, rewards, columns, model, fit)
-        weighings, pairs, unexplained = _weigh(decisions, rewards, targets, predict)
-        cheats = unexplained < SUSPICIOUS_FIT or any(each.model_cheats for each in weighings)
-        if features is None and columns and cheats:
-            predict = reward_model(decisions, rewards, [], None, fit)
-            weighings, pairs, _ = _weigh(decisions, rewards, targets, predict)
-            notes.append(
-                f"The reward model uses no features, since one of {listed(columns)} seems to "
-                "follow from the decision. Name those known beforehand with --features."
-            )
-        elif columns:
-            notes.append(
-                f"The reward model takes these as known before each decision: {listed(columns)}."
-            )
+        scored = score(decisions, rewards, targets, None)
+    weighings, pairs, _ = scored
 
     low, high = ends
     values = []
@@ -182,6 +158,16 @@ def _names(given: Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
+def _features(log: Log, named: Iterable[str] | None) -> list[str]:
+    if named is None:
+        return [name for name in log.features if not is_mostly_distinct_text(log.sheet, name)]
+    columns = [log.sheet.column(name) for name in _names(named)]
+    for role in ("arm", "probability", "reward"):
+        if log.columns.get(role) in columns:
+            raise ValueError(f"The {role} cannot be a feature: it follows from the decision.")
+    return columns
+
+
 def _reward_range(
     rewards: Floats, usual: tuple[float, float], stated: Any, notes: list[str]
 ) -> tuple[float, float]:
@@ -198,61 +184,3 @@ def _reward_range(
 
 def _on_unit_scale(rewards: Floats, ends: tuple[float, float]) -> Floats:
     return rewards if ends == (0, 1) else (rewards - ends[0]) / (ends[1] - ends[0])
-
-
-def _weigh(
-    log: Log, rewards: Floats, targets: Sequence[Target], predict: Predictor | None
-) -> tuple[list[Weighing], list[Scores], float]:
-    """Each policy's sums, its differences from the first, and the model's relative error."""
-    weighings, pairs = [Weighing() for _ in targets], [Scores() for _ in targets[1:]]
-    error = 0.0
-    for rows in batches(log):
-        earned, played = rewards[rows], log.played[rows]
-        predictions = None if predict is None else predict(rows)
-        if predictions is not None:
-            of_played = _at(predictions, played)
-            error += float(np.square(earned - of_played).sum())
-        results = []
-        for target, weighing in zip(targets, weighings, strict=True):
-            model = None
-            if target.shares:
-                shares = target.shares(rows)
-                weights = _at(shares, played) / log.probability[rows]
-                unlogged = _survey(log, rows, shares, weighing)
-                if predictions is not None:
-                    direct = np.einsum("...a,...a", predictions, shares)
-                    if np.any(unlogged):
-                        direct += unlogged * predictions.mean(axis=1)
-                    model = direct, of_played
-            elif target.weights:
-                weights = target.weights(rows)
-                # Without every arm's probability, only a model that ignores the arm is valid.
-                if predictions is not None:
-                    blind = np.einsum("ra->r", predictions) / len(log.arms)
-                    model = blind, blind
-            results.append((weighing.add(weights, earned, model), weights))
-        for paired, (scores, weights) in zip(pairs, results[1:], strict=True):
-            paired.add(scores - results[0][0], weights - results[0][1])
-    spread = float(np.einsum("r,r", rewards, rewards) - rewards.sum() ** 2 / len(log))
-    return weighings, pairs, error / spread if spread > 0 else 1.0
-
-
-def _at(by_arm: Floats, played: Any) -> Floats:
-    """The played arm's value at each row, from one set of values or a set for each row."""
-    offsets = 0 if by_arm.ndim == 1 else np.arange(0, by_arm.size, by_arm.shape[1])
-    values: Floats = by_arm.ravel().take(played + offsets)
-    return values
-
-
-def _survey(log: Log, rows: slice, shares: Floats, weighing: Weighing) -> Any:
-    """Note how much of a policy the logger could not have played. Return its unlogged share."""
-    unlogged = 1 - np.einsum("...a->...", shares)
-    unlogged = np.where(unlogged > 1e-9, unlogged, 0.0)
-    weighing.unsupported += float(unlogged.mean()) * (rows.stop - rows.start)
-    for arm, column in enumerate(log.chances or ()):
-        share, chance = shares[..., arm], column[rows]
-        if (least := chance.min()) == 0:
-            weighing.unsupported += float((share * (chance == 0)).sum())
-        elif share.max() / least > weighing.possible_weight:
-            weighing.possible_weight = max(weighing.possible_weight, float((share / chance).max()))
-    return unlogged

@@ -61,7 +61,7 @@ def reward_model(
         raise ValueError(
             f"model must be a regressor with fit and predict, such as Ridge(), not {regressor!r}."
         )
-    return _regression(log, rewards, _design(log, features), regressor, fit)
+    return _regression(log, rewards, design_matrix(log, features), regressor, fit)
 
 
 def _additive(log: Log, rewards: Floats, features: Sequence[str], fit: str) -> Predictor:
@@ -184,7 +184,7 @@ def _categories(log: Log, name: str, most: int) -> NDArray[np.uint8]:
     return numbers[codes]
 
 
-def _design(log: Log, features: Sequence[str]) -> Floats:
+def design_matrix(log: Log, features: Sequence[str]) -> Floats:
     """Numbers as they are, with gaps at their mean, and a column of 0 and 1 for each category."""
     columns: list[NDArray[Any]] = []
     for name in features:

@@ -134,10 +134,20 @@ def _spelled_target(text: str, setting: Setting) -> Target:
 
 def _frozen(bandit: Bandit, setting: Setting) -> Target:
     """A learner as it stands, which learns nothing from the log."""
-    name = f"saved {bandit.algorithm.name}"
-    return targets.fixed(
-        name, setting.log, dict(zip(bandit.arms, bandit.probabilities(), strict=True))
-    )
+    name, log, known = f"saved {bandit.algorithm.name}", setting.log, bandit._features
+    if known is None:
+        return targets.fixed(name, log, dict(zip(bandit.arms, bandit.probabilities(), strict=True)))
+    # A learner that was given dicts gets the features that it knows, and any other gets a list.
+    names = {log.sheet.column(str(key)): key for key in (*known.numbers, *known.categories)}
+
+    def ask(row: dict[str, Any]) -> dict[Any, float]:
+        context: Any = list(row.values())
+        if names:
+            given = {names[column]: cell for column, cell in row.items() if spelled(cell)}
+            context = given | {key: spelled(given[key]) for key in given.keys() & known.categories}
+        return dict(zip(bandit.arms, bandit.probabilities(context), strict=True))
+
+    return targets.from_function(name, log, list(names) or setting.features, ask)
 
 
 def _array_target(policy: Any, log: Log) -> Target:

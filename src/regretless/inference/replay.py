@@ -10,13 +10,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from regretless.bandits.contexts import check_size, uses_context
 from regretless.bandits.contract import Algorithm, Decision, Problem, check_decision
 from regretless.bandits.learner import Desk, Learner
 from regretless.base.arrays import Flags, Floats, Ints
+from regretless.base.checks import listed
 from regretless.files.logs import Log
-from regretless.inference.models import batches
+from regretless.inference.models import batches, design_matrix
 from regretless.inference.targets import Target
-from regretless.kernel import stream_key, uniform
+from regretless.kernel import kernel, stream_key, uniform
 
 
 def replay(
@@ -33,7 +35,10 @@ def replay(
     least = min(float(column.min(where=column > 0, initial=1)) for column in columns)
     offers_vary = arms == len(log.arms) and not all(column.all() for column in columns)
     low, high = reward_range
-    problem = Problem(arms, horizon=max(round(len(log) * least), 1), scale=high - low)
+    contexts = _contexts(algorithm, log, features)
+    horizon = max(round(len(log) * least), 1)
+    shape = contexts.shape[1:] if contexts.size else None
+    problem = Problem(arms, horizon, scale=high - low, context=shape)
     learner = Learner(algorithm, problem, stream_key(seed, "replay"))
     learner.desk.restricted[0] = offers_vary
     thinning = stream_key(seed, "replay thinning")
@@ -46,6 +51,7 @@ def replay(
             (high - log.reward[rows]) / (high - low),
             least / log.probability[rows],
             1.0 * (log.chance_matrix(rows) > 0) if offers_vary else np.empty((0, 0)),
+            contexts[rows],
             thinning,
             rows.start,
             shown[rows],
@@ -56,9 +62,28 @@ def replay(
         f"{algorithm.name} learns, so it was replayed once on the {count:,} rows that it could "
         "have seen. Its estimate is the mean reward of those decisions, learning included."
     )
+    if contexts.size:
+        note += f" Its context was: {listed(features)}."
     return Target(
         algorithm.name, weights=lambda rows: shown[rows] / least, replayed=count, note=note
     )
+
+
+def _contexts(algorithm: Algorithm, log: Log, features: Sequence[str]) -> Floats:
+    if not uses_context(algorithm):
+        return np.empty((0, 0))
+    if not features:
+        raise ValueError(f"{algorithm.name} needs a context, and the log has no features.")
+    contexts = design_matrix(log, features)
+    check_size(contexts, "features")
+    return contexts
+
+
+@kernel
+def _set_context(context: Floats | None, contexts: Floats, row: int) -> None:
+    if context is not None:
+        for column in range(len(context)):
+            context[column] = contexts[row, column]
 
 
 def _replay(
@@ -68,6 +93,7 @@ def _replay(
     losses: Floats,
     keeping: Floats,
     offers: Floats,
+    contexts: Floats,
     thinning: int,
     first_row: int,
     shown: Flags,
@@ -80,7 +106,8 @@ def _replay(
             continue
         for arm in range(offers.shape[1]):
             desk.allowed[arm] = offers[row, arm]
-        if decision.arm < 0 or len(offers):
+        _set_context(desk.context, contexts, row)
+        if decision.arm < 0 or len(offers) or len(contexts):
             decision = desk.state.choose(desk.turn(round, False))
             check_decision(decision, len(desk.allowed))
         if decision.arm == played[row]:

@@ -41,7 +41,9 @@ def uniform(log: Log, arms: int) -> Target:
     if log.offers_vary and arms == len(log.arms):
         return available(log)._replace(name="uniform")
     vector = np.full(len(log.arms), 1 / arms)
-    return Target("uniform", lambda _: vector)
+    note = "For an even split among only the arms on offer at each decision, judge 'available'."
+    has_gaps = not all(column.all() for column in log.chances or ())
+    return Target("uniform", lambda _: vector, note=note if has_gaps else None)
 
 
 def available(log: Log) -> Target:

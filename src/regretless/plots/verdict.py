@@ -56,7 +56,9 @@ def plot_options(
             for place, (explore, median, _) in zip(places, points, strict=True):
                 axes.plot(*place, "o" if median else ">", color=color(index))
                 label = f"{explore:g}" if median else f"{explore:g}, or later"
-                axes.annotate(label, place, (4, -13), textcoords="offset points", color=color(index))
+                axes.annotate(
+                    label, place, (4, -13), textcoords="offset points", color=color(index)
+                )
         axes.margins(0.15)
         axes.set_xlim(left=0)
         axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))
