@@ -9,6 +9,7 @@ from regretless.bandits.contract import Algorithm, Decision, Problem, Turn
 from regretless.bandits.selection import sample
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import whole
+from regretless.convex.experts.fixed_share import sequence_cost
 from regretless.kernel import exp, fma, where
 
 
@@ -53,14 +54,9 @@ class Exp3S(Algorithm):
         """The share a, the cost C and the rate η."""
         switches = self._switches(problem)
         horizon = max(problem.required_horizon(self), 2 * switches + 1)  # keeps a within 1/2
-        share, cost = share_and_cost(problem.arms, horizon, switches)
+        share = switches / (horizon - 1)
+        cost = sequence_cost(problem.arms, horizon, switches, share)
         return share, cost, math.sqrt(2 * cost / (problem.arms * horizon))
-
-
-def share_and_cost(arms: int, horizon: int, switches: int) -> tuple[float, float]:
-    share = switches / (horizon - 1)
-    stays = (horizon - 1 - switches) * math.log1p(-share)
-    return share, (switches + 1) * math.log(arms) - switches * math.log(share) - stays
 
 
 class SharedWeights(NamedTuple):

@@ -225,7 +225,8 @@ class Simulation(Report):
     def _bound_notes(self) -> Iterator[str]:
         if any(outcome.bound is not None and not outcome.bound_is_useful for outcome in self):
             yield f"* No better than playing at random, which costs {figure(self[0].chance)}."
-        if self.lower_bound is not None:
+        has_bandit = not all(outcome.job.algorithm.sees_all_losses for outcome in self)
+        if self.lower_bound is not None and has_bandit:
             yield (
                 "On its worst world of this size, every bandit algorithm pays at least "
                 f"{figure(self.lower_bound)}."

@@ -49,7 +49,7 @@ class FixedShare(ExpertAlgorithm):
         if not (contest.horizon or (self.rate and self.share)):
             return None
         rate, share = self._tuning(contest).at(rounds, contest.experts)
-        return _complexity(contest.experts, rounds, contest.switches, share) / rate + (
+        return sequence_cost(contest.experts, rounds, contest.switches, share) / rate + (
             rate * rounds / 8
         )
 
@@ -66,7 +66,7 @@ class FixedShare(ExpertAlgorithm):
 
 
 @kernel
-def _complexity(experts: int, rounds: int, switches: int, share: float) -> float:
+def sequence_cost(experts: int, rounds: int, switches: int, share: float) -> float:
     steps = max(rounds - 1, 0)
     moves = min(switches, steps)
     return (moves + 1) * log(float(experts)) - moves * log(share) - (steps - moves) * log(1 - share)
@@ -85,7 +85,7 @@ class Tuning(NamedTuple):
             share = minimum(self.switches / max(rounds - 1, 1), MOST_SHARE)
         if rate == 0:
             rate = math.sqrt(
-                8 * _complexity(max(experts, 2), rounds, self.switches, share) / rounds
+                8 * sequence_cost(max(experts, 2), rounds, self.switches, share) / rounds
             )
         return rate, share
 
