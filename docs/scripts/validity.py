@@ -151,7 +151,7 @@ PARTS: dict[str, Callable[[int], None]] = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=500)
     arguments = parser.parse_args()
     for part in arguments.parts or PARTS:
         PARTS[part](arguments.runs)

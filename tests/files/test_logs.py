@@ -139,3 +139,11 @@ def test_repeated_ids_in_a_large_file(tmp_path, monkeypatch, suffix, prefix):
     path = tmp_path / f"log{suffix}"
     (frame.to_csv if suffix == ".csv" else frame.to_parquet)(path, index=False)
     assert rl.read_log(path, skip_bad_rows=True).reward.tolist() == list(range(50))
+
+
+@pytest.mark.parametrize("slip", ["A", "a.", "a ", "\N{FULLWIDTH LATIN SMALL LETTER A}"])
+def test_a_stray_spelling_is_not_a_new_arm(slip):
+    table = {"probability": [0.5] * 21, "reward": [0] * 21}
+    with pytest.raises(ValueError, match="misspelled arm at row 20.*seems to mean 'a'"):
+        rl.read_log(table | {"arm": ["a", "b"] * 10 + [slip]})
+    assert len(rl.read_log(table | {"arm": ["a", slip] * 10 + [slip]}).arms) == 2

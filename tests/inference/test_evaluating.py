@@ -6,6 +6,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 
 import regretless as rl
+from regretless.inference.models import reward_model
 
 ARMS = np.array(["a", "b"])
 
@@ -132,12 +133,10 @@ def test_doubly_robust_is_its_formula():
 
 @pytest.mark.parametrize("fit", ["earlier", "folds"])
 def test_the_built_in_model_never_learns_a_row_before_predicting_it(fit):
-    from regretless.inference.models import reward_model
-
     log = rl.read_log(draw(300))
     changed = np.where(np.arange(300) == 200, 1.0, log.reward)
     before, after = (
-        reward_model(log, r, ["x"], None, fit)(slice(0, 300)) for r in (log.reward, changed)
+        reward_model(log, r, ["x"], None, fit).predict(slice(0, 300)) for r in (log.reward, changed)
     )
     assert (before[200] == after[200]).all() and (before[201] != after[201]).any()
 
@@ -251,3 +250,11 @@ def test_an_arm_that_was_added_late():
     uniform, available = rl.evaluate(log, ["uniform", "available"]).policies
     assert "16.7% of its choices" in uniform.warnings[0]
     assert available.estimates["dr"].low < 0.45 and available.estimates["dr"].high > 0.55
+
+
+def test_columns_of_noise_change_nothing():
+    log, rng = draw(), np.random.default_rng(5)
+    noise = {"note": rng.choice(["ok", "check", ""], 4000), "size": rng.normal(size=4000)}
+    wanted = rl.evaluate(log, "a").to_dict()
+    assert wanted["notes"] == ["The reward model uses these, as known before each decision: x."]
+    assert rl.evaluate(log | noise, "a").to_dict() == wanted

@@ -7,24 +7,20 @@ import copy
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from regretless.base.arrays import Floats, Ints
+from regretless.base.arrays import Floats
 from regretless.base.checks import unknown
 from regretless.base.settings import _import_class
 from regretless.files.logs import Log
-from regretless.kernel import compiled
+from regretless.inference.additive import Additive
+from regretless.inference.features import MOST_BINS, design_matrix, feature_levels
 
 FITS = ("earlier", "folds")
 FOLDS = 5
 MOST_FEATURES = 200
-MOST_CATEGORIES = 255  # the rarer ones are pooled
-MOST_DUMMIES = 32
-MOST_BINS = 16
-SURVEYED_ROWS = 20_000
 # A regressor is first fitted after this many rows, and again each time that they grow by half.
 FIRST_FIT = 50
 FEWEST_FOR_AN_ARM = 10
@@ -32,6 +28,11 @@ BATCH_CELLS = 1 << 17
 
 Predictor = Callable[[slice], Floats]
 """Each arm's predicted reward, from 0 to 1, at some rows. Ask for all the rows, in order."""
+
+
+class Model(NamedTuple):
+    predict: Predictor
+    features: Callable[[], Sequence[str]]  # those that it has made use of
 
 
 def batches(log: Log) -> list[slice]:
@@ -42,7 +43,7 @@ def batches(log: Log) -> list[slice]:
 
 def reward_model(
     log: Log, rewards: Floats, features: Sequence[str], regressor: Any, fit: str
-) -> Predictor:
+) -> Model:
     if fit not in FITS:
         raise unknown("fit", fit, FITS)
     if len(features) > MOST_FEATURES:
@@ -61,139 +62,41 @@ def reward_model(
         raise ValueError(
             f"model must be a regressor with fit and predict, such as Ridge(), not {regressor!r}."
         )
-    return _regression(log, rewards, design_matrix(log, features), regressor, fit)
+    return Model(
+        _regression(log, rewards, design_matrix(log, features), regressor, fit), lambda: features
+    )
 
 
-def _additive(log: Log, rewards: Floats, features: Sequence[str], fit: str) -> Predictor:
-    """Each arm's mean, plus an effect of each feature's level: one shared, and one for the arm."""
+def _additive(log: Log, rewards: Floats, features: Sequence[str], fit: str) -> Model:
     bins = int(np.clip(math.sqrt(len(log) / len(log.arms) / 40), 2, MOST_BINS))
     levels = np.empty((len(log), len(features)), np.uint8)
     for column, name in enumerate(features):
-        levels[:, column] = _levels(log, name, bins)
+        levels[:, column] = feature_levels(log, name, bins)
     offsets = np.cumsum([0, *(int(column.max()) + 1 for column in levels.T)])
+    models = [Additive(len(log.arms), offsets) for _ in range(FOLDS if fit == "folds" else 1)]
 
-    def run(state: Floats, rows: slice, learns: bool) -> Floats:
-        columns = (np.ascontiguousarray(values[rows]) for values in (log.played, rewards, levels))
-        return _predict_then_learn(state, offsets, *columns, learns)
+    def run(model: Additive, rows: Any, learns: bool) -> Floats:
+        return model.run(log.played[rows], rewards[rows], levels[rows], learns)
 
-    def fresh() -> Floats:
-        return np.zeros((2, offsets[-1] + 1, len(log.arms) + 1))
+    def in_use() -> list[str]:
+        return list(itertools.compress(features, sum(model.in_use for model in models)))
 
-    if fit == "earlier":
-        state = fresh()
-        return lambda rows: run(state, rows, True)
-    states = [fresh() for _ in range(FOLDS)]
-    for rows, (fold, held_out) in itertools.product(
-        batches(log), itertools.permutations(range(FOLDS), 2)
-    ):
-        run(states[held_out], _in_fold(rows, fold), True)
-
-    def predict(rows: slice) -> Floats:
-        predictions = np.empty((rows.stop - rows.start, len(log.arms)))
-        for fold, state in enumerate(states):
-            part = _in_fold(rows, fold)
-            predictions[part.start - rows.start :: FOLDS] = run(state, part, False)
+    def predict_held_out(rows: slice) -> Floats:
+        indices = np.arange(rows.start, rows.stop)
+        predictions = np.empty((len(indices), len(log.arms)))
+        for fold, model in enumerate(models):
+            predictions[indices % FOLDS == fold] = run(
+                model, indices[indices % FOLDS == fold], False
+            )
         return predictions
 
-    return predict
-
-
-def _in_fold(rows: slice, fold: int) -> slice:
-    return slice(rows.start + (fold - rows.start) % FOLDS, rows.stop, FOLDS)
-
-
-@compiled
-def _predict_then_learn(
-    state: Floats, offsets: Ints, played: Ints, rewards: Floats, levels: Any, learns: bool
-) -> Floats:
-    """The last level holds plain means, and the last column what all arms share."""
-    effects, counts = state[0], state[1]
-    plain, shared = effects.shape[0] - 1, effects.shape[1] - 1
-    features = levels.shape[1]
-    predictions = np.empty((len(played), shared))
-    for row in range(len(played)):
-        overall = effects[plain, shared] if counts[plain, shared] else 0.5
-        # An arm's mean leans on the overall one for longer where rewards are rare.
-        prior = 1.0 / max(4.0 * overall * (1.0 - overall), 0.01)
-        common = overall
-        for feature in range(features):
-            common += effects[offsets[feature] + levels[row, feature], shared]
-        for arm in range(shared):
-            trust = counts[plain, arm] / (counts[plain, arm] + prior)
-            predictions[row, arm] = common + trust * (effects[plain, arm] - overall)
-        for feature in range(features):
-            level = offsets[feature] + levels[row, feature]
-            for arm in range(shared):
-                predictions[row, arm] += effects[level, arm]
-        if learns:
-            error = rewards[row] - predictions[row, played[row]]
-            patience = 10.0 * prior + 4.0 * features
-            for column in (played[row], shared):
-                counts[plain, column] += 1.0
-                effects[plain, column] += (rewards[row] - effects[plain, column]) / counts[
-                    plain, column
-                ]
-                for feature in range(features):
-                    level = offsets[feature] + levels[row, feature]
-                    counts[level, column] += 1.0
-                    effects[level, column] += error / (counts[level, column] + patience)
-        for arm in range(shared):
-            predictions[row, arm] = min(max(predictions[row, arm], 0.0), 1.0)
-    return predictions
-
-
-def feature_numbers(log: Log, name: str) -> Floats | None:
-    """A feature as numbers, or None if it holds categories."""
-    try:
-        return log.numbers(name) if log.sheet.kind(name) == "number" else None
-    except ValueError:
-        return None
-
-
-def _levels(log: Log, name: str, bins: int) -> NDArray[np.uint8]:
-    """A small whole number for each row: its category, or its number's quantile."""
-    numbers = feature_numbers(log, name)
-    if numbers is None:
-        return _categories(log, name, MOST_CATEGORIES)
-    sample = numbers[:: len(numbers) // SURVEYED_ROWS + 1]
-    sample = np.sort(sample[~np.isnan(sample)])
-    edges = np.unique(sample)
-    if len(edges) > MOST_BINS:
-        edges = np.unique(sample[np.arange(bins) * len(sample) // bins])
-    return _bin(numbers, edges)
-
-
-@compiled
-def _bin(numbers: Floats, edges: Floats) -> NDArray[np.uint8]:
-    levels = np.empty(len(numbers), np.uint8)
-    for row in range(len(numbers)):
-        level = 0  # and so it stays for a missing value
-        for edge in edges:
-            level += numbers[row] >= edge
-        levels[row] = level
-    return levels
-
-
-def _categories(log: Log, name: str, most: int) -> NDArray[np.uint8]:
-    """The commonest categories from 1 on, and 0 for all others."""
-    codes, words = log.labels(name)
-    counts = np.bincount(codes[:: len(codes) // SURVEYED_ROWS + 1] + 1)[1:]
-    common = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts > 1))]
-    numbers = np.zeros(len(words) + 1, np.uint8)
-    numbers[common] = np.arange(1, len(common) + 1)
-    return numbers[codes]
-
-
-def design_matrix(log: Log, features: Sequence[str]) -> Floats:
-    """Numbers as they are, with gaps at their mean, and a column of 0 and 1 for each category."""
-    columns: list[NDArray[Any]] = []
-    for name in features:
-        if (numbers := feature_numbers(log, name)) is None:
-            levels = _categories(log, name, MOST_DUMMIES)
-            columns += [levels == level for level in range(1, int(levels.max()) + 1)]
-        elif not (gaps := np.isnan(numbers)).all():
-            columns.append(np.where(gaps, numbers[~gaps].mean(), numbers))
-    return np.column_stack(columns or [np.ones(len(log))]).astype(np.float64, copy=False)
+    if fit == "earlier":
+        return Model(lambda rows: run(models[0], rows, True), in_use)
+    for rows in batches(log):
+        indices = np.arange(rows.start, rows.stop)
+        for fold, model in enumerate(models):
+            run(model, indices[indices % FOLDS != fold], True)
+    return Model(predict_held_out, in_use)
 
 
 def _regression(log: Log, rewards: Floats, design: Floats, regressor: Any, fit: str) -> Predictor:

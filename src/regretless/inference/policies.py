@@ -138,7 +138,10 @@ def _frozen(bandit: Bandit, setting: Setting) -> Target:
     if known is None:
         return targets.fixed(name, log, dict(zip(bandit.arms, bandit.probabilities(), strict=True)))
     # A learner that was given dicts gets the features that it knows, and any other gets a list.
-    names = {log.sheet.column(str(key)): key for key in (*known.numbers, *known.categories)}
+    names = {
+        log.sheet.find(f"x_{key}") or log.sheet.column(str(key)): key  # an export writes x_NAME
+        for key in (*known.numbers, *known.categories)
+    }
 
     def ask(row: dict[str, Any]) -> dict[Any, float]:
         context: Any = list(row.values())

@@ -16,7 +16,8 @@ from regretless.bandits.learner import Desk, Learner
 from regretless.base.arrays import Flags, Floats, Ints
 from regretless.base.checks import listed
 from regretless.files.logs import Log
-from regretless.inference.models import batches, design_matrix
+from regretless.inference.features import design_matrix
+from regretless.inference.models import batches
 from regretless.inference.targets import Target
 from regretless.kernel import kernel, stream_key, uniform
 

@@ -36,15 +36,16 @@ def score_with_model(
     if are_guessed:
         held = {name for target in targets for name in target.columns}
         features = [name for name in features if name not in held]
-    scored = score(log, rewards, targets, reward_model(log, rewards, features, regressor, fit))
-    if not (are_guessed and features):
+    model = reward_model(log, rewards, features, regressor, fit)
+    scored, used = score(log, rewards, targets, model.predict), listed(model.features())
+    if not (are_guessed and used):
         return scored, []
     if scored.unexplained < SUSPICIOUS_FIT or any(each.model_cheats for each in scored.weighings):
-        return score(log, rewards, targets, reward_model(log, rewards, [], None, fit)), [
-            f"The reward model uses no features, since one of {listed(features)} seems to "
+        return score(log, rewards, targets, reward_model(log, rewards, [], None, fit).predict), [
+            f"The reward model uses no features, since what it found useful ({used}) seems to "
             "follow from the decision. Name those that are known beforehand with --features."
         ]
-    return scored, [f"The reward model takes these as known beforehand: {listed(features)}."]
+    return scored, [f"The reward model uses these, as known before each decision: {used}."]
 
 
 def score(

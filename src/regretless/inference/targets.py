@@ -11,7 +11,7 @@ from regretless.base.checks import listed
 from regretless.files.frames import spelled
 from regretless.files.logs import Log
 from regretless.files.logs.chances import arm_columns, shares, spelled_as, sum_tolerance
-from regretless.inference.models import feature_numbers
+from regretless.inference.features import feature_numbers
 
 
 class Target(NamedTuple):

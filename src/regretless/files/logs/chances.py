@@ -1,6 +1,7 @@
 """A log's probabilities: of the arm that was played and, where they can be known, of every arm."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -106,6 +107,7 @@ def read(
                 f"{listed(sheet.names)}. Name the right one with --probability, or give a fixed "
                 "split such as --split a=0.5,b=0.5 (columns= or split= in Python)."
             )
+        _refuse_misspellings(screen, named["arm"], arms, played, stated)
         return Chances(arms, played, stated, None, [])
 
     own = np.zeros(sheet.rows)
@@ -123,6 +125,30 @@ def read(
     return Chances(
         arms, played, own if split or stated is None else stated, list(by_arm.values()), used
     )
+
+
+def _refuse_misspellings(
+    screen: Screen, column: str, arms: list[str], played: Ints, probability: Floats
+) -> None:
+    """Arms may differ by a capital alone, but a real one comes up about as often as it should."""
+    keys = [loosely(arm) for arm in arms]
+    if len(set(keys)) == len(keys):
+        return
+    good = ~screen.bad
+    weight = np.bincount(played[good], 1 / probability[good], len(arms))
+    usual = {keys[arm]: arm for arm in weight.argsort()}
+    is_slip = (weight < good.sum() / 4) & [usual[key] != arm for arm, key in enumerate(keys)]
+    screen.reject(
+        is_slip[played] & good,
+        column,
+        "a misspelled arm",
+        lambda row: f"{arms[played[row]]!r} seems to mean {arms[usual[keys[played[row]]]]!r}",
+    )
+
+
+def loosely(label: str) -> str:
+    """A label without what people vary by accident: case, width, spaces, a last period or .0."""
+    return unicodedata.normalize("NFKC", label).casefold().strip().removesuffix(".0").rstrip(".")
 
 
 def _differ(first: Floats, second: Floats) -> Any:

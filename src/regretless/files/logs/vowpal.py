@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from regretless.files.frames import ArrayCells
+from regretless.files.frames import ArrayCells, spelled
 from regretless.files.logs.screening import SKIP_ADVICE
 from regretless.files.sheet import Sheet
 
@@ -141,7 +141,7 @@ def dsjson_events(lines: Lines, path: Path) -> Iterator[Event]:
             # A decision that was never acted on is marked so, and has no outcome.
             "cost": None if record.get("_skipLearn") else record.get("_label_cost"),
             "probability": record.get("_label_probability"),
-            **{f"p_{action}": chance for action, chance in offered.items()},
+            **{f"p_{spelled(action)}": chance for action, chance in offered.items()},
         }
         cells |= {
             name: record[key]
