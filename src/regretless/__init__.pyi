@@ -79,6 +79,11 @@ from .inference.evaluation import Evaluation as Evaluation
 from .inference.referee import Referee as Referee
 from .inference.ruling import Verdict as Verdict
 from .inference.verdicts import verdict as verdict
+from .live.answers import Assignment as Assignment
+from .live.answers import Receipt as Receipt
+from .live.errors import StoreError as StoreError
+from .live.experiment import Experiment as Experiment
+from .live.report import ExperimentReport as ExperimentReport
 from .sequential.combining.combiner import Combiner as Combiner
 from .sequential.combining.job import combine as combine
 from .sequential.combining.result import Combination as Combination
