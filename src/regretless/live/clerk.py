@@ -116,10 +116,8 @@ class Clerk:
 
     def rebuild(self) -> None:
         """Replay the whole log, and replace the snapshots. That holds up no other process."""
-        replica = Replica(self.plan)
         with self.store.reading(self.number) as session:
-            if not _follow(session, replica):
-                raise self._damaged()
+            replica = self._replayed(session)
         with self._lock, self.store.writing(self.number) as session:
             session.forget(SCOREBOARD)
             self._replica = replica
@@ -156,13 +154,13 @@ class Clerk:
         found = session.plan()
         if found is None or loads(found).seed != self.plan.seed:
             raise ReplacedError(f"The store {self.store.label} no longer holds this experiment.")
-        for replica in (_restored(session, REPLICA), Replica(self.plan)):
-            if replica and _follow(session, replica):
-                return replica
-        raise self._damaged()
+        replica = _restored(session, REPLICA)
+        return replica if replica and _follow(session, replica) else self._replayed(session)
 
-    def _damaged(self) -> StoreError:
-        return StoreError(f"The log in {self.store.label} is damaged: some steps are missing.")
+    def _replayed(self, session: Session) -> Replica:
+        if not _follow(session, replica := Replica(self.plan)):
+            raise StoreError(f"The log in {self.store.label} is damaged: some steps are missing.")
+        return replica
 
     def _score_if_due(self) -> None:
         """Writers score as they go, which keeps the cost of a report from growing."""

@@ -1,55 +1,63 @@
-"""A decision's context: numbers in a list, in rows, or by name. The first decision sets which."""
+"""A decision's context as the log keeps it, which is JSON, and as an export shows it."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from regretless.base.arrays import Floats
-from regretless.base.checks import finite, finite_array, listed
-from regretless.live.limits import MOST_FEATURES
-
-
-class Layout(NamedTuple):
-    """The form that every context of one experiment has."""
-
-    shape: tuple[int, ...] | None = None
-    names: tuple[str, ...] | None = None
-
-    def __str__(self) -> str:
-        if self.names:
-            return f"a context with the features {listed(self.names)}"
-        if self.shape:
-            return f"a context of {' by '.join(map(str, self.shape))} numbers"
-        return "no context"
+from regretless.base.checks import listed
+from regretless.live.limits import LONGEST_CONTEXT, MOST_EXPORTED_FEATURES
 
 
-def read_context(context: Any) -> tuple[Layout, Floats | None]:
-    if context is None:
-        return Layout(), None
-    names = None
-    if isinstance(context, Mapping):
-        if not all(isinstance(name, str) for name in context):
-            raise ValueError("The names in a context must be text.")
-        names = tuple(sorted(context))
-        context = [finite(context[name], f"The context's {name!r}") for name in names]
-    values = finite_array(context, "context", (None,) * (2 if _has_rows(context) else 1))
-    if not 0 < values.size <= MOST_FEATURES:
-        raise ValueError(f"A context holds 1 to {MOST_FEATURES:,} numbers, not {values.size:,}.")
-    return Layout(values.shape, names), values
+def context_text(context: Any) -> str:
+    try:
+        text = json.dumps(context, separators=(",", ":"), default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"A context holds numbers and text, in lists or dicts: {error}.") from None
+    if len(text) > LONGEST_CONTEXT:
+        raise ValueError(
+            f"A context may take {LONGEST_CONTEXT:,} characters as JSON, not {len(text):,}."
+        )
+    return text
 
 
-def context_text(layout: Layout, values: Floats | None) -> str | None:
-    """The JSON that the log keeps."""
-    if values is None:
-        return None
-    numbers = values.tolist()
-    return json.dumps(dict(zip(layout.names, numbers, strict=True)) if layout.names else numbers)
+def feature_columns(contexts: Sequence[str | None]) -> dict[str, NDArray[Any]]:
+    """A column for each feature. A number that a context leaves out counts as 0."""
+    cells: dict[str, tuple[list[int], list[Any]]] = {}
+    for row, text in enumerate(contexts):
+        for name, value in _flattened("x", json.loads(text)) if text else ():
+            rows, values = cells.setdefault(name, ([], []))
+            rows.append(row)
+            values.append(value)
+    if len(cells) > MOST_EXPORTED_FEATURES:
+        uses = Counter({name: len(rows) for name, (rows, _) in cells.items()})
+        rare = [name for name, _ in uses.most_common()[MOST_EXPORTED_FEATURES:]]
+        logging.getLogger("regretless").warning("Left out the rarest features: %s.", listed(rare))
+        for name in rare:
+            del cells[name]
+    columns = {}
+    for name, (rows, values) in cells.items():
+        is_text = any(isinstance(value, str) for value in values)
+        columns[name] = np.full(len(contexts), None if is_text else 0.0)
+        columns[name][rows] = values
+    return columns
 
 
-def _has_rows(context: Any) -> bool:
-    is_list = isinstance(context, list | tuple) or (
-        isinstance(context, np.ndarray) and context.ndim
-    )
-    return bool(is_list and len(context) and isinstance(context[0], list | tuple | np.ndarray))
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict | list):
+        yield name, value
+        return
+    for place, part in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _flattened(f"{name}_{place}", part)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{value!r:.60} is neither")

@@ -13,7 +13,6 @@ from regretless.base.saving import dumps, loads
 from regretless.live import events
 from regretless.live.answers import Assignment, Receipt
 from regretless.live.clerk import Clerk, Request
-from regretless.live.contexts import Layout
 from regretless.live.errors import ConflictError, UnknownExperimentError
 from regretless.live.export import Columns, decision_log
 from regretless.live.limits import DEFAULT_EXPLORE, DEFAULT_WINDOW
@@ -24,7 +23,6 @@ from regretless.live.plan import (
     checked_plan,
     is_experiment_name,
 )
-from regretless.live.replica import Replica
 from regretless.live.report import ExperimentReport, report_on
 from regretless.live.store import Store
 from regretless.live.transaction import Transaction
@@ -59,8 +57,11 @@ class Experiment:
         with store.reading() as catalogue:
             if not (found := is_experiment_name(name) and catalogue.find(name)):
                 raise UnknownExperimentError(*unknown("experiment", name, catalogue.names()).args)
-        self.name = name
-        self.clerk = Clerk(store, found[0], loads(found[1]))
+        try:
+            plan = loads(found[1])
+        except ValueError as error:
+            raise ValueError(f"{error} Commands load your own algorithms with --import.") from None
+        self.name, self.clerk = name, Clerk(store, found[0], plan)
 
     @classmethod
     def create(
@@ -102,7 +103,7 @@ class Experiment:
             *(max_arms, horizon, secrets.randbits(63) if seed is None else seed),
         )
         check_experiment_name(name)
-        trial = Replica(plan).new_learner(Layout())
+        trial = plan.new_learner()
         trial.require("revise", "run a live experiment, where rewards come late")
         for note in plan.algorithm.notes(trial.problem):
             logging.getLogger("regretless").warning(note)
@@ -172,8 +173,8 @@ class Experiment:
         Args:
             key: Names a visitor. A key is one decision: asking again gives the same answer, so a
                 call with a key is safe to retry.
-            context: Numbers, in a list or by name in a dict. All decisions have the form of the
-                first one's.
+            context: What is known before choosing, as for `Bandit.choose`: a list of numbers, or
+                a dict of numbers and categories. It is logged even if the algorithm ignores it.
             allowed: The only arms that this decision may have.
         """
         assignment: Assignment = self.clerk.ask(Transaction.choose, key, context, allowed)
@@ -235,7 +236,7 @@ class Experiment:
         """The decisions as a dict of columns, for `evaluate`, `verdict` or a data frame.
 
         The columns are `id`, `time` (UTC), `arm`, `probability`, `reward`, `p_ARM` for each arm,
-        `late_reward`, `key`, and `x_FEATURE` for each number of the context. Open decisions are
+        `late_reward`, `key`, and `x_FEATURE` for each part of the context. Open decisions are
         left out unless asked for, since a verdict on them would favor the quickest arm.
         """
         return decision_log(self.clerk, include_open)

@@ -1,6 +1,5 @@
 """An experiment as a decision log: a row for each decision, with the reward that counts."""
 
-import json
 import logging
 from collections import defaultdict
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless.live.clerk import PAGE, Clerk
-from regretless.live.contexts import Layout
+from regretless.live.contexts import feature_columns
 from regretless.live.events import decision_id
 
 Columns = dict[str, NDArray[Any]]
@@ -18,15 +17,16 @@ Columns = dict[str, NDArray[Any]]
 def decision_log(clerk: Clerk, include_open: bool) -> Columns:
     closed = clerk.close_windows()
     with clerk.current() as replica:
-        arms, layout = [tally.name for tally in replica.arms], replica.layout or Layout()
+        arms = [tally.name for tally in replica.arms]
         last, decisions = replica.step if include_open else closed, replica.decisions
     pages = defaultdict(list)
     with clerk.store.reading(clerk.number) as session:
         for first in range(1, last + 2, PAGE):
             rows = session.to_export(first, min(first + PAGE - 1, last))
-            for name, values in _columns(rows, arms, layout, clerk.plan.default_reward).items():
+            for name, values in _columns(rows, arms, clerk.plan.default_reward).items():
                 pages[name].append(values)
     log = {name: np.concatenate(pages.pop(name)) for name in list(pages)}
+    log |= feature_columns(log.pop("context").tolist())
     if left_out := decisions - len(log["id"]):
         logging.getLogger("regretless").warning(
             f"Left out {left_out:,} open decisions, whose rewards may still come. "
@@ -35,7 +35,7 @@ def decision_log(clerk: Clerk, include_open: bool) -> Columns:
     return log
 
 
-def _columns(rows: list[Any], arms: list[Any], layout: Layout, default: float) -> Columns:
+def _columns(rows: list[Any], arms: list[Any], default: float) -> Columns:
     steps, tokens, times, keys, played, chances, contexts, rewards, late = (
         zip(*rows, strict=True) if rows else [()] * 9
     )
@@ -51,15 +51,5 @@ def _columns(rows: list[Any], arms: list[Any], layout: Layout, default: float) -
         **{f"p_{arm}": column for arm, column in zip(arms, distributions.T, strict=True)},
         "late_reward": np.array(late, np.float64),
         "key": np.array(keys, object),
-        **_features(contexts, layout),
+        "context": np.array(contexts, object),
     }
-
-
-def _features(contexts: Any, layout: Layout) -> Columns:
-    if not layout.shape:
-        return {}
-    given = json.loads(f"[{','.join(contexts)}]")
-    values = [list(context.values()) for context in given] if layout.names else given
-    names = layout.names or ["_".join(map(str, place)) for place in np.ndindex(layout.shape)]
-    table = np.array(values, np.float64).reshape(-1, len(names))
-    return {f"x_{name}": column for name, column in zip(names, table.T, strict=True)}

@@ -10,13 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from regretless.bandits.contexts import uses_context
 from regretless.bandits.contract import MOST_ROUNDS, Algorithm, Problem
 from regretless.bandits.default import default_algorithm
+from regretless.bandits.learner import Learner
 from regretless.bandits.naming import arm_names, as_algorithm
 from regretless.bandits.rewards import RewardRange
 from regretless.base.checks import finite, value_range, whole, within
 from regretless.base.reports import CONTROL_CHARACTERS
 from regretless.base.settings import Settings
+from regretless.kernel import stream_key
 from regretless.live.limits import EXPERIMENT_NAME, LONGEST_ARM, LONGEST_KEY, MOST_ARMS
 
 Arm = str | int
@@ -43,9 +46,13 @@ class ExperimentPlan(Settings):
     horizon: int | None
     seed: int
 
-    def problem(self, arms: int, context: tuple[int, ...] | None) -> Problem:
-        low, high = self.reward_range
-        return Problem(arms, self.horizon, scale=high - low, context=context)
+    def new_learner(self) -> Learner:
+        """An example stands in for the first context, which settles their shape."""
+        (low, high), arms, shape = self.reward_range, len(self.arms), None
+        if uses_context(self.algorithm):
+            shape = np.shape(self.algorithm.example_context(arms, np.random.default_rng(0)))
+        problem = Problem(arms, self.horizon, scale=high - low, context=shape)
+        return Learner(self.algorithm, problem, stream_key(self.seed, "bandit"))
 
     def to_dict(self) -> dict[str, Any]:
         """All but the seed, which would let a reader foretell assignments."""

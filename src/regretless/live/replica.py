@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from regretless.bandits.contexts import Features, uses_context
 from regretless.bandits.learner import Learner, Situation
-from regretless.base.arrays import Floats
 from regretless.base.checks import unknown
 from regretless.base.saving import Saveable
-from regretless.kernel import stream_key
 from regretless.live import events
-from regretless.live.contexts import Layout, read_context
 from regretless.live.errors import NotFoundError
 from regretless.live.events import Event
 from regretless.live.history import ThinnedHistory
@@ -48,13 +46,11 @@ class Replica(Saveable):
         self.active = b"\1" * len(self.arms)
         self.traffic = ThinnedHistory()
         self.decided_at = 0.0
-        # Both wait for the first decision, which shows what a context looks like.
-        self.layout: Layout | None = None
-        self.learner: Learner | None = None
+        self.learner = plan.new_learner()
+        self.features = Features(self.learner.grows) if uses_context(plan.algorithm) else None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        self.layout = state["layout"] and Layout(*state["layout"])
         self._list_active()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -68,16 +64,33 @@ class Replica(Saveable):
                 return number
         raise NotFoundError(*unknown("arm", arm, (tally.name for tally in self.arms)).args)
 
-    def new_learner(self, layout: Layout) -> Learner:
-        problem = self.plan.problem(len(self.arms), layout.shape)
-        return Learner(self.plan.algorithm, problem, stream_key(self.plan.seed, "bandit"))
+    def situated(self, allowed: bytes, context: str | None) -> tuple[Features | None, Learner]:
+        """The features and the learner for a decision: successors, if its context is of a new form.
 
-    def situation(self, allowed: bytes, context: Floats | None) -> Situation | None:
-        """An arm that was added after a decision counts as not allowed at it."""
-        arms = len(self.arms)
-        if sum(allowed) == arms:
-            return None if context is None else Situation(None, context)
-        return Situation(np.frombuffer(allowed.ljust(arms, b"\0"), np.uint8) * 1.0, context)
+        An arm that was added after the decision counts as not allowed at it.
+        """
+        features, learner, values, mask = self.features, self.learner, None, None
+        if sum(allowed) < len(self.arms):
+            mask = np.frombuffer(allowed.ljust(len(self.arms), b"\0"), np.uint8) * 1.0
+        if known := self.features:
+            if context is None:
+                raise ValueError(f"{learner.algorithm.name} needs a context with each decision.")
+            features, values = known.read(json.loads(context), self.spellings(len(allowed)))
+            if values.shape != (shape := learner.problem.context) and len(allowed) == len(
+                self.arms
+            ):
+                if not known.axes:
+                    learner = learner.for_contexts(values.shape)
+                elif features.width > known.width:
+                    learner = learner.widened(values.shape)
+                else:
+                    raise ValueError(f"context must have shape {shape}, not {values.shape}.")
+        learner.situate(Situation(mask, values))
+        return features, learner
+
+    def spellings(self, count: int) -> list[str]:
+        """The first `count` arms' names, as JSON spells a key."""
+        return [str(tally.name) for tally in self.arms[:count]]
 
     def traffic_point(self) -> dict[str, Any]:
         counts = [tally.decisions for tally in self.arms]
@@ -124,19 +137,13 @@ class Replica(Saveable):
         tally.reward_sum += (event.reward or 0.0) - (event.replaces or 0.0)
 
     def _add(self, name: Arm) -> None:
-        if self.learner:
-            self.learner = self.learner.with_arms(np.arange(len(self.arms)), 1, self.decisions + 1)
+        self.learner = self.learner.with_arms(np.arange(len(self.arms)), 1, self.decisions + 1)
         self.arms.append(ArmTally(name))
         self.last_to_score = self.step
         self._list_active()
 
     def _situated(self, event: Event) -> Learner:
-        given = event.context and json.loads(event.context)
-        if self.learner is None:
-            self.layout = read_context(given)[0]
-            self.learner = self.new_learner(self.layout)
-        values = list(given.values()) if isinstance(given, dict) else given
-        self.learner.situate(self.situation(event.allowed, values and np.array(values)))
+        self.features, self.learner = self.situated(event.allowed, event.context)
         return self.learner
 
     def _loss(self, reward: float | None) -> float:

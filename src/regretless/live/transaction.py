@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from regretless.bandits.contexts import Features
 from regretless.bandits.rewards import RewardRange
 from regretless.live import events
 from regretless.live.answers import Assignment, Receipt
-from regretless.live.contexts import context_text, read_context
+from regretless.live.contexts import context_text
 from regretless.live.drawing import mix_and_draw
 from regretless.live.errors import ConflictError, NotFoundError
 from regretless.live.events import Event
@@ -44,13 +45,10 @@ class Transaction:
             return self._assignment(earlier, True, offered)
         if not any(offered):
             raise ConflictError("Every allowed arm is paused or retired.")
-        layout, values = read_context(context)
-        if replica.layout not in (None, layout):
-            raise ValueError(
-                f"This experiment's decisions have {replica.layout}, and this one has {layout}."
-            )
-        learner, round = replica.learner or replica.new_learner(layout), replica.decisions + 1
-        learner.situate(replica.situation(offered, values))
+        text = None if context is None else context_text(context)
+        if text and not replica.features:  # it is only logged, but must be fit to export
+            Features().read(json.loads(text), replica.spellings(len(offered)))
+        (_, learner), round = replica.situated(offered, text), replica.decisions + 1
         chances = np.array(learner.distribution(round), "<f8")
         key_of_draws = learner.desk.key ^ DRAW_STREAM
         mask = np.frombuffer(offered, np.uint8)
@@ -64,7 +62,7 @@ class Transaction:
             probability=float(chances[arm]),
             allowed=offered,
             distribution=chances.tobytes(),
-            context=context_text(layout, values),
+            context=text,
             key=key,
         )
         if key is not None:
@@ -115,8 +113,7 @@ class Transaction:
                 f"{replica.plan.max_arms}, on which the verdict's guarantee rests. "
                 "Create another with a larger max_arms."
             )
-        if replica.learner:
-            replica.learner.require("inherit", "add an arm")
+        replica.learner.require("inherit", "add an arm")
         self._write(events.ADD, arm=len(replica.arms), name=json.dumps(name))
 
     def change_arm(self, arm: Any, change: str) -> None:

@@ -14,7 +14,7 @@ from regretless.live.limits import (
 
 Arm = str | int
 Arms = Annotated[list[Arm], Field(max_length=MOST_ARMS)]
-Context = list[float] | list[list[float]] | dict[str, float | bool]
+Context = list[Any] | dict[str, Any]
 
 
 class Message(BaseModel):
