@@ -100,6 +100,7 @@ class ConvexLearner(Saveable):
         if point is not None:
             regret = self._regret(point)
             bound = self._bound(point) if self.rounds else 0.0
+        bound = None if bound == math.inf else bound
         return RegretReport(self.rounds, self.total_loss, point, regret, bound, is_exact)
 
     def _learn(

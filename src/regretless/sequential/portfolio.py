@@ -88,7 +88,7 @@ def portfolio(
         best_weights=dict(zip(market.names, best.tolist(), strict=True)),
         turnover=turnover / len(moves),
         regret=float(most - earned),
-        bound=bound,
+        bound=None if bound == np.inf else bound,
     )
 
 
