@@ -1,7 +1,6 @@
 """What `Bandit.choose` returns."""
 
 import math
-from collections.abc import Hashable
 from typing import Any
 
 from regretless.bandits.journal import Journal
@@ -19,7 +18,7 @@ class Choice:
     __slots__ = ("_distribution", "_journal", "_position", "_record", "arm", "id")
 
     id: int
-    arm: Hashable
+    arm: Any
     _record: tuple[int, float, float]
     _journal: Journal | None
     _position: int

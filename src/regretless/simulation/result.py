@@ -179,7 +179,9 @@ class Simulation(Report):
         curves = [
             Curve(
                 outcome.algorithm,
-                *(outcome.summary[name] for name in ("mean", "p05", "p95")),
+                outcome.summary["mean"],
+                outcome.summary["p05"],
+                outcome.summary["p95"],
                 outcome.bound_curve(),
                 outcome.bound_is_useful,
             )
