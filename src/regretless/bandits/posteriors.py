@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 from regretless.bandits.contract import DRAWS_IN_A_ROUND, Turn
-from regretless.bandits.variates import log_odds
+from regretless.bandits.variates import log_odds, odds
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import exp, fma, kernel, log, minimum, normal, sqrt, where
 
@@ -31,6 +31,12 @@ class Betas(NamedTuple):
     def draw(self, arm: int, key: int, first: int) -> float:
         """A draw for `arm`, from the stream `key`, starting at its number `first`."""
         return log_odds(self.successes[arm], self.failures[arm], self.thin, key, first)
+
+    def ranking_draw(self, arm: int, key: int, first: int) -> float:
+        """The same on whichever rising scale is cheapest, for comparing with other arms'."""
+        if self.thin:
+            return self.draw(arm, key, first)
+        return odds(self.successes[arm], self.failures[arm], key, first)
 
     def add(self, turn: Turn, arm: int, loss: float, times: float) -> None:
         """Count a reward r as a success with probability r. With `times` at -1, take it back."""
@@ -62,7 +68,7 @@ class Betas(NamedTuple):
         # Reflected so that the rate is at most a half, which keeps small values accurate.
         rate, step = _logistic(-abs(x)), where(x > 0, -step, step)
         capped = minimum(step, LARGEST_EXPONENT)
-        return _log1p(rate * _expm1(capped)) + (step - capped) - rate * step
+        return log1p(rate * _expm1(capped)) + (step - capped) - rate * step
 
     def smooth_span(self, x: float) -> float:
         """How far from `x` a polynomial can follow the divergence."""
@@ -82,6 +88,9 @@ class Normals(NamedTuple):
     def draw(self, arm: int, key: int, first: int) -> float:
         precision = self.precisions[arm]
         return fma(normal(key, first), sqrt(precision), self.totals[arm]) / precision
+
+    def ranking_draw(self, arm: int, key: int, first: int) -> float:
+        return self.draw(arm, key, first)
 
     def add(self, turn: Turn, arm: int, loss: float, times: float) -> None:
         self.precisions[arm] += times * self.reward_precision
@@ -127,7 +136,7 @@ def _expm1(x: float) -> float:
 
 
 @kernel
-def _log1p(x: float) -> float:
+def log1p(x: float) -> float:
     total = 1.0 + x
     return log(total) + (x - (total - 1.0)) / total
 

@@ -9,12 +9,14 @@ import numpy as np
 from regretless.bandits.chances import chances
 from regretless.bandits.contract import DRAWS_IN_A_ROUND, Algorithm, Decision, Problem, Turn
 from regretless.bandits.posteriors import Betas, Normals, Posteriors
+from regretless.bandits.screen import Screen, blank_screen
 from regretless.bandits.variates import DRAWS_FOR_A_VARIATE
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import finite_array, unknown, within
-from regretless.kernel import maximum, random_bits, where
+from regretless.kernel import kernel, maximum, random_bits, where
 
 FAMILIES = ("beta", "gaussian")
+MOST_DRAWN_IN_FULL = 20  # with more arms, a screen is faster
 BETA_LIMITS = 1e-3, 1e12
 SPREAD_LIMITS = 1e-50, 1e50
 
@@ -63,7 +65,9 @@ class Thompson(Algorithm):
 
     def start(self, problem: Problem) -> "Sampler":
         family = self.family or ("beta" if problem.bounded and self.sigma is None else "gaussian")
-        return Sampler(self._betas(problem) if family == "beta" else self._normals(problem))
+        posteriors = self._betas(problem) if family == "beta" else self._normals(problem)
+        screen = blank_screen(problem.arms) if problem.arms > MOST_DRAWN_IN_FULL else None
+        return Sampler(posteriors, screen)
 
     def integrate(self, state: "Sampler", turn: Turn) -> Floats:
         return chances(state.posteriors, turn.allowed if turn.restricted else None)
@@ -105,22 +109,38 @@ class Thompson(Algorithm):
 
 class Sampler(NamedTuple):
     posteriors: Posteriors
+    screen: Screen | None
 
     def choose(self, turn: Turn) -> Decision:
         key = random_bits(turn.key, turn.round * DRAWS_IN_A_ROUND + 1)
-        top, winner = -math.inf, 0
-        for arm in range(self.posteriors.arms()):
-            if turn.allows(arm):
-                draw = self.posteriors.draw(arm, key, arm * DRAWS_FOR_A_VARIATE)
-                top, winner = maximum(draw, top), where(draw > top, arm, winner)
-        return turn.decide(winner)
+        return turn.decide(_winner(self.posteriors, self.screen, turn, key))
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
         self.posteriors.add(turn, decision.arm, loss, 1.0)
+        _follow(self.screen, self.posteriors, decision.arm)
 
     def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
-        self.learn(turn, decision, loss)
+        self.posteriors.add(turn, decision.arm, loss, 1.0)
         self.posteriors.add(turn, decision.arm, old_loss, -1.0)
+        _follow(self.screen, self.posteriors, decision.arm)
 
     def inherit(self, old: Any, kept: Ints, round: int) -> None:
         self.posteriors.inherit(old.posteriors, kept)
+
+
+@kernel
+def _winner(posteriors: Posteriors, screen: Screen | None, turn: Turn, key: int) -> int:
+    if screen is not None and not turn.restricted:
+        return screen.winner(posteriors, key)
+    top, winner = -math.inf, 0
+    for arm in range(posteriors.arms()):
+        if turn.allows(arm):
+            draw = posteriors.ranking_draw(arm, key, arm * DRAWS_FOR_A_VARIATE)
+            top, winner = maximum(draw, top), where(draw > top, arm, winner)
+    return winner
+
+
+@kernel
+def _follow(screen: Screen | None, posteriors: Posteriors, arm: int) -> None:
+    if screen is not None:
+        screen.update(posteriors, arm)

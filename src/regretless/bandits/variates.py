@@ -2,7 +2,7 @@
 
 import math
 
-from regretless.kernel import any_of, fma, kernel, log, maximum, minimum, sqrt, uniform, where
+from regretless.kernel import any_of, fma, kernel, log, maximum, sqrt, uniform, where
 from regretless.kernel.random import _sine
 
 DRAWS_FOR_A_VARIATE = 1024  # far more than rejection ever takes
@@ -12,34 +12,34 @@ DRAWS_FOR_A_VARIATE = 1024  # far more than rejection ever takes
 def log_odds(a: float, b: float, thin: bool, key: int, first: int) -> float:
     """ln(X / (1 - X)) for X ~ Beta(a, b). Parameters below 1 need `thin`."""
     if not thin:
-        return log(_gamma_ratio(a, b, key, first))
+        return log(odds(a, b, key, first))
     # Gamma(a) is Gamma(a + 1) times U ** (1 / a).
     shrink = log(uniform(key, first)) / a - log(uniform(key, first + 1)) / b
-    return log(_gamma_ratio(a + 1.0, b + 1.0, key, first + 2)) + shrink
+    return log(odds(a + 1.0, b + 1.0, key, first + 2)) + shrink
 
 
 @kernel
-def _gamma_ratio(a: float, b: float, key: int, first: int) -> float:
-    """Gamma(a) / Gamma(b), by Marsaglia and Tsang's method, with one test for the pair.
+def odds(a: float, b: float, key: int, first: int) -> float:
+    """X / (1 - X), as Gamma(a) / Gamma(b) by Marsaglia and Tsang's method, with one joint test.
 
-    Gamma(a) is d (1 + w)**3, for d = a - 1/3 and a normal w of variance 1 / 9d, if w is accepted.
+    Gamma(a) is d (1 + x / 3 sqrt(d))**3, for d = a - 1/3 and a normal x that the test accepts.
     """
     d, e = a - 1 / 3, b - 1 / 3
-    spread_d, spread_e = 1.0 / sqrt(9.0 * d), 1.0 / sqrt(9.0 * e)
-    root, number = 0.0, first
+    scale_x, scale_y = sqrt(9.0 * d), sqrt(9.0 * e)
+    ratio, number = 0.0, first
     while True:
         x, y = _normal_pair(key, number)
-        v, w, test = x * spread_d, y * spread_e, uniform(key, number + 2)
-        least = minimum(minimum(v, w), 0.0) + 1.0
+        test, up, down = uniform(key, number + 2), scale_x + x, scale_y + y
         # A lower bound on the chance of acceptance settles nearly all draws without logarithms.
-        accepted = test * least > 0.75 * fma(d * v * v, v * v, e * w * w * (w * w))
-        accepted &= least > 0
-        if any_of(where(accepted, False, root == 0)):
-            chance = d * _log_chance(v) + e * _log_chance(w)
-            accepted |= (least > 0) & (log(1.0 - test) < chance)
-        root = where(accepted & (root == 0), (1.0 + v) / (1.0 + w), root)
-        if not any_of(root == 0):
-            return d / e * root * root * root
+        accepted = 54.0 * d * e * test > fma(x * x * e, x * x, y * y * d * (y * y))
+        accepted &= (up > -x) & (down > -y)
+        if any_of(where(accepted, False, ratio == 0)):
+            chance = d * _log_chance(x / scale_x) + e * _log_chance(y / scale_y)
+            accepted |= (up > 0) & (down > 0) & (log(1.0 - test) < chance)
+        proposed = up * up * (up * scale_y) / (down * down * (down * scale_x))
+        ratio = where(accepted & (ratio == 0), proposed, ratio)
+        if not any_of(ratio == 0):
+            return ratio
         number += 3
 
 

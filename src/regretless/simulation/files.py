@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from regretless.bandits.rewards import RewardRange
+from regretless.base.checks import listed
 from regretless.files.sheet import Sheet, read_sheet
 from regretless.sequential.series import read_series
 from regretless.simulation.adversarial import Table
@@ -18,6 +19,7 @@ from regretless.simulation.counts import (
     rows_by_test,
 )
 from regretless.simulation.environment import Environment
+from regretless.simulation.features import feature_columns
 
 SHUFFLE_SEED = 0
 
@@ -36,6 +38,7 @@ def read_environment(
     reward_range: tuple[float, float] | None = (0, 1),
     date: str | None = None,
     shuffle: bool = False,
+    features: Sequence[str] | None = None,
 ) -> Environment:
     """The environment in a file or data frame. Columns are found by name unless they are given.
 
@@ -54,14 +57,16 @@ def read_environment(
         reward_range: the range of a table's values, or None for no range.
         date: the columns that order a table's rows, or "none" to keep the file's order.
         shuffle: take a table's rows in a random order, the same one every time.
+        features: a table's columns of numbers or categories that are known before each choice.
     """
     sheet = _read(source)
-    pair = None if arms or ratings else count_columns(sheet, trials, successes)
-    scale = [] if arms else [sheet.column(name) for name in ratings or rating_columns(sheet)]
+    pair = None if arms or ratings or features else count_columns(sheet, trials, successes)
+    scale = [sheet.column(name) for name in ratings or rating_columns(sheet)]
+    scale = [] if arms or features else scale
     if not pair and not scale:
         if arm_column or test or test_column:
             raise ValueError("No counts were found. Name them with --trials and --successes.")
-        return _table(sheet, arms, losses, reward_range, date, shuffle)
+        return _table(sheet, arms, losses, reward_range, date, shuffle, features or ())
     if losses or shuffle or date or reward_range != (0, 1):
         raise ValueError(
             f"{sheet.origin or 'The table'} holds counts for each arm. --losses, --reward-range, "
@@ -102,9 +107,15 @@ def _table(
     reward_range: tuple[float, float] | None,
     date: str | None,
     shuffle: bool,
+    features: Sequence[str],
 ) -> Table:
-    series, scale = read_series(sheet, arms, noun="arms", date=date), RewardRange(reward_range)
-    values = series.values
+    features = [sheet.column(name) for name in features]
+    series = read_series(sheet, arms, noun="arms", date=date, ignored=features)
+    values, scale = series.values, RewardRange(reward_range)
+    for name in set(features) & set(series.names):
+        raise ValueError(
+            f"{name!r} cannot be both an arm and a feature: it would give rewards away."
+        )
     if (outside := np.argwhere((values < scale.low) | (values > scale.high))).size:
         row, column = outside[0]
         raise ValueError(
@@ -119,6 +130,12 @@ def _table(
         )
     order = np.random.default_rng(SHUFFLE_SEED).permutation(len(values)) if shuffle else slice(None)
     payoffs: dict[str, Any] = {"losses" if losses else "rewards": values[order]}
+    for name in features:
+        series.left_out.pop(name, None)
+    if features:
+        payoffs["contexts"] = feature_columns(sheet, features)[series.timeline.rows[order]]
     table = Table(**payoffs, arms=series.names, reward_range=reward_range)
     table.remarks += (series.account("arms") + " They were then shuffled." * shuffle,)
+    if features:
+        table.remarks += (f"Features: {listed(features)}.",)
     return table
