@@ -22,7 +22,6 @@ from regretless.base.saving import Saveable
 from regretless.kernel import stream_key
 
 MOST_OPEN = 1_000_000
-PLAIN_NUMBERS = float, int, bool
 REMOVED = -1  # the arm number of an open decision whose arm has gone
 
 
@@ -88,6 +87,7 @@ class Bandit(Saveable):
         self._learner, self._arms = learner, names
         self._numbers = {name: number for number, name in enumerate(names)}
         self._journal = Journal(learner, StandIn(learner))
+        self._next_upkeep = 0  # a round
         self._is_plain = learner.is_flat and self._features is None
 
     @property
@@ -112,30 +112,28 @@ class Bandit(Saveable):
                 arm. An algorithm that uses no context ignores it.
             allowed: the arms to choose among. By default, all.
         """
-        with self._lock:
-            if len(self._open) >= MOST_OPEN:
-                raise ValueError(
-                    f"{MOST_OPEN:,} decisions wait for a reward, which is the most. Learn a reward "
-                    "for each decision, also when it is 0, or let an Experiment close them."
-                )
+        # Here and in `learn`, the usual case is written out: a call or a `with` costs a tenth more.
+        self._lock.acquire()
+        try:
             choice, round = Choice(), self._round + 1
-            if allowed is None and self._is_plain:  # written out, as each call costs a tenth more
-                journal = self._journal
-                if (position := len(journal.steps)) >= journal.capacity:
-                    journal, position = self._turn_page(), 0
+            if round >= self._next_upkeep:
+                self._keep_up(round)
+            if allowed is None and self._is_plain:
+                journal = choice._journal = self._journal
                 try:
                     record = self._learner.choose(round, False, -1)
                 except BaseException:
                     journal.restore(self._learner)
                     raise
                 journal.steps.append(round)
-                choice._journal, choice._position = journal, position
             else:
                 record = self._choose_in(context, allowed, round, choice)
             self._round = choice.id = round
             self._open[round] = choice._record = record
             choice.arm = self._arms[record[0]]
             return choice
+        finally:
+            self._lock.release()
 
     def learn(
         self, choice: Choice | int, *, reward: float | None = None, loss: float | None = None
@@ -146,25 +144,24 @@ class Bandit(Saveable):
         since been removed only closes its decision.
         """
         scale = self._range
-        if loss is None and type(reward) in PLAIN_NUMBERS and scale.low <= reward <= scale.high:  # type: ignore[operator]
-            loss = (scale.top - reward) / scale.width  # type: ignore[operator]
+        if loss is None and type(reward) is float and scale.low <= reward <= scale.high:
+            loss = (scale.top - reward) / scale.width
         elif (reward is None) is (loss is None):
             raise ValueError("Give exactly one of reward= and loss=.")
         else:
             loss = scale.loss_of_reward(reward) if loss is None else scale.loss_of_loss(loss)
-        with self._lock:
-            if type(choice) is Choice and self._open.get(choice.id) is choice._record:
-                round, (arm, probability, note) = choice.id, choice._record
+        self._lock.acquire()
+        try:
+            if type(choice) is Choice and self._open.get(round := choice.id) is choice._record:
+                arm, probability, note = choice._record
             else:
                 round = self._open_round(choice)
                 arm, probability, note = self._open[round]
             lesson = round, arm, probability, note, loss
-            if arm == REMOVED:
-                self._situations.pop(round, None)
-            elif round in self._situations:
+            if round in self._situations:
                 self._learn_in(self._situations[round], lesson)
                 del self._situations[round]
-            else:
+            elif arm != REMOVED:
                 try:
                     self._learner.learn(*lesson)
                 except BaseException:
@@ -172,6 +169,8 @@ class Bandit(Saveable):
                     raise
                 self._journal.steps.append(lesson)
             del self._open[round]
+        finally:
+            self._lock.release()
 
     def probabilities(
         self, context: Any = None, allowed: Iterable[Hashable] | None = None
@@ -198,21 +197,31 @@ class Bandit(Saveable):
             kept = [number for number in range(len(self._arms)) if number != gone]
             self._change_arms(kept, tuple(self._arms[number] for number in kept))
 
-    def _turn_page(self) -> Journal:
-        self._journal = Journal(self._learner, self._journal.stand_in)
-        return self._journal
+    def _keep_up(self, round: int) -> None:
+        """Start a new journal, and work out how many choices can follow with no further check."""
+        if (room := MOST_OPEN - len(self._open)) <= 0:
+            raise ValueError(
+                f"{MOST_OPEN:,} decisions wait for a reward, which is the most. Learn a reward "
+                "for each decision, also when it is 0, or let an Experiment close them."
+            )
+        if self._journal.steps:
+            self._journal = Journal(self._learner, self._journal.stand_in)
+        self._next_upkeep = round + min(room, self._journal.capacity)
+
+    def _journal_for(self, learner: Learner) -> Journal:
+        """A learner that is not flat cannot be replayed, so each of its steps has its own."""
+        if learner is self._learner and learner.is_flat:
+            return self._journal
+        return Journal(learner, StandIn(learner))
 
     def _choose_in(self, context: Any, allowed: Any, round: int, choice: Choice) -> Record:
         features, learner, situation = self._situate(context, allowed)
-        if learner is not self._learner:
-            journal = Journal(learner, StandIn(learner))
-        elif len((journal := self._journal).steps) >= journal.capacity:
-            journal = self._turn_page()
+        journal = self._journal_for(learner)
         try:
             learner.situate(situation)
             if learner.is_flat:
                 record: Record = learner.choose(round, False, -1)
-                choice._journal, choice._position = journal, len(journal.steps)
+                choice._journal = journal
             else:
                 (record, choice._distribution), choice._journal = learner.choose_openly(round), None
             if allowed is not None:
@@ -226,9 +235,9 @@ class Bandit(Saveable):
         return record
 
     def _learn_in(self, situation: Situation, lesson: Lesson) -> None:
-        learner, journal = self._learner, self._journal
-        if len(journal.steps) >= journal.capacity:
-            journal = self._turn_page()
+        if lesson[1] == REMOVED:
+            return
+        learner, journal = self._learner, self._journal_for(self._learner)
         try:
             learner.situate(situation)
             learner.learn(*lesson)

@@ -15,13 +15,12 @@ class Choice:
         arm: the arm to play.
     """
 
-    __slots__ = ("_distribution", "_journal", "_position", "_record", "arm", "id")
+    __slots__ = ("_distribution", "_journal", "_record", "arm", "id")
 
     id: int
     arm: Any
     _record: tuple[int, float, float]
     _journal: Journal | None
-    _position: int
     _distribution: Floats
 
     @property
@@ -34,7 +33,7 @@ class Choice:
     def probabilities(self) -> Floats:
         """Every arm's probability, in the order that the arms had at the time."""
         if (journal := self._journal) is not None:
-            self._distribution = journal.stand_in.distribution(journal, self._position)
+            self._distribution = journal.stand_in.distribution(journal, self.id)
             self._journal = None
         return self._distribution.copy()
 

@@ -178,7 +178,7 @@ def _in_order(by_arm: Mapping[Any, Any], arms: Sequence[Hashable]) -> list[Any]:
 
 def _numbers(context: Any) -> Floats:
     try:
-        values = np.array(context, np.float64, order="C")
+        values = np.array(context, np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(
             "A context is a list of numbers, rows of one length, or a dict of numbers and "
@@ -186,7 +186,7 @@ def _numbers(context: Any) -> Floats:
         ) from None
     if not 1 <= values.ndim <= 2 or not values.size:
         raise ValueError(f"A context is a list of numbers, or rows of them; not {context!r:.60}.")
-    if not np.vdot(values, values) <= LARGEST_FEATURE**2:
+    if not np.vdot(values, values) <= LARGEST_FEATURE:
         check_size(finite_array(values, "context", values.shape), "context")
     return values
 

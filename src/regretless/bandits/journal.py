@@ -12,8 +12,8 @@ from typing import Any
 from regretless.bandits.learner import Learner, Situation
 from regretless.base.arrays import Floats
 
-FEWEST_STEPS = 1024
-WORDS_FOR_A_STEP = 8  # a snapshot is spread over so many steps that each pays for this much
+FEWEST_CHOICES = 128  # few enough that their steps rarely wake the garbage collector
+WORDS_FOR_A_CHOICE = 16  # a snapshot serves so many choices that each pays for this much
 
 # A choice is its round, and a lesson is the arguments of `Learner.learn`. Either may follow its
 # situation, in a pair. Most steps have none, and this form makes those the cheapest to note.
@@ -28,50 +28,51 @@ class StandIn:
         self._original = original
         self._learner: Learner | None = None
         self._steps: list[Step] | None = None
-        self._position = 0
+        self._position = self._round = 0
         self._lock = threading.Lock()
 
-    def distribution(self, journal: "Journal", position: int) -> Floats:
-        """The distribution of the choice at `position`. Reading in order replays each step once."""
+    def distribution(self, journal: "Journal", round: int) -> Floats:
+        """The distribution of the choice in `round`. Reading in order replays each step once."""
         with self._lock:
             learner = self._learner = self._learner or copy.copy(self._original)
             steps, self._steps = self._steps, None  # until the replay is whole
-            if steps is not journal.steps or self._position > position:
+            if steps is not journal.steps or self._round > round:
                 learner.packed.body[:] = journal.snapshot
                 self._position = 0
-            replay(learner, journal.steps[self._position : position])
-            self._steps, self._position = journal.steps, position
-            situation, round = _parts(journal.steps[position])
-            learner.situate(situation)
+            while (step := _parts(journal.steps[self._position]))[1] != round:
+                _take(learner, *step)
+                self._position += 1
+            self._steps, self._round = journal.steps, round
+            learner.situate(step[0])
             return learner.distribution(round)
 
 
 class Journal:
-    """A learner that is not flat cannot be replayed, so its journal starts anew at each step."""
+    """The steps since a snapshot, for up to `capacity` choices."""
 
     __slots__ = ("capacity", "snapshot", "stand_in", "steps")
 
     def __init__(self, learner: Learner, stand_in: StandIn) -> None:
         self.stand_in = stand_in
         self.snapshot = learner.packed.body.copy()
-        words = WORDS_FOR_A_STEP + math.prod(learner.problem.context or [0])
-        self.capacity = max(FEWEST_STEPS, len(self.snapshot) // words) if learner.is_flat else 1
+        words = WORDS_FOR_A_CHOICE + math.prod(learner.problem.context or [0])
+        self.capacity = max(FEWEST_CHOICES, len(self.snapshot) // words)
         self.steps: list[Step] = []
 
     def restore(self, learner: Learner) -> None:
         """Undo whatever a step that failed has left in `learner`'s arrays."""
         learner.packed.body[:] = self.snapshot
-        replay(learner, self.steps)
+        for step in self.steps:
+            _take(learner, *_parts(step))
         learner.situate(None)
 
 
-def replay(learner: Learner, steps: list[Step]) -> None:
-    for situation, step in map(_parts, steps):
-        learner.situate(situation)
-        if type(step) is int:
-            learner.choose(step, False, -1)
-        else:
-            learner.learn(*step)
+def _take(learner: Learner, situation: Situation | None, step: int | Lesson) -> None:
+    learner.situate(situation)
+    if isinstance(step, int):
+        learner.choose(step, False, -1)
+    else:
+        learner.learn(*step)
 
 
 def _parts(step: Any) -> Any:
