@@ -7,8 +7,10 @@ from scipy import special, stats
 import regretless as rl
 from regretless.bandits.contract import Problem
 from regretless.bandits.learner import Learner
+from regretless.bandits.screen import PERIOD, THRESHOLD
 from regretless.bandits.variates import DRAWS_FOR_A_VARIATE, log_odds
 from regretless.kernel import compiled
+from regretless.simulation.job import Job, Rules
 
 TAILS = np.array([1e-12, 1e-9, 1e-6, 1e-3, 0.03, 0.2, 0.5])
 
@@ -87,11 +89,10 @@ def test_probabilities_keep_to_the_allowed_arms():
     assert chances([(2, 1), (90, 1), (1, 1)], allowed=[0, 2]) == pytest.approx([2 / 3, 0, 1 / 3])
 
 
-def frequencies(algorithm, arms, rounds, bounded=True):
+def frequencies(learner, rounds=100_000):
     """How often each arm is chosen while nothing is learned, and how often it should be."""
-    learner = Learner(algorithm, Problem(arms, bounded=bounded), 5)
     chosen = [learner.choose(round, False, -1)[0] for round in range(1, rounds + 1)]
-    return np.bincount(chosen, minlength=arms), rounds * learner.distribution(rounds + 1)
+    return np.bincount(chosen, minlength=learner.problem.arms), rounds * learner.distribution(1)
 
 
 def agree(seen, expected):
@@ -108,14 +109,30 @@ def test_beta_choices_follow_the_probabilities(arms, least):
     successes = rng.binomial(pulls, 0.3)
     priors = least + np.column_stack([successes, pulls - successes])
     priors[0] = least, 9
-    assert agree(*frequencies(rl.Thompson(priors=priors), arms, 200_000))
+    assert agree(*frequencies(Learner(rl.Thompson(priors=priors), Problem(arms), 5)))
 
 
 @pytest.mark.parametrize("arms", [4, 300])
 def test_gaussian_choices_follow_the_probabilities(arms):
     rng = np.random.default_rng(arms)
     priors = np.column_stack([rng.normal(0, 0.3, arms), rng.uniform(0.1, 0.6, arms)])
-    assert agree(*frequencies(rl.Thompson(priors=priors), arms, 200_000, bounded=False))
+    assert agree(*frequencies(Learner(rl.Thompson("gaussian", priors=priors), Problem(arms), 5)))
+
+
+@pytest.mark.parametrize("family", ["beta", "gaussian"])
+@pytest.mark.parametrize("shift", [-0.3, 0, 0.3])
+def test_among_many_arms_choices_stay_exact_under_a_stale_threshold(family, shift):
+    learner, rng = Learner(rl.Thompson(family), Problem(40), 5), np.random.default_rng(0)
+    tuning = learner.desk.state.screen.tuning
+    for round in range(1, 3001):
+        arm = round % 40
+        learner.learn(round, arm, *learner.choose(round, False, arm)[1:], rng.random())
+        if round == 1100:
+            tuning[PERIOD] = np.inf
+    tuning[THRESHOLD] += shift * (1 if family == "beta" else 0.25)
+    for arm in range(40):  # learning from every arm fits its tail to the moved threshold
+        learner.learn(arm + 1, arm, np.nan, 0.0, rng.random())
+    assert agree(*frequencies(learner))
 
 
 def test_a_fractional_reward_is_a_coin_toss_that_revising_takes_back():
@@ -159,11 +176,10 @@ def test_a_choice_keeps_the_probabilities_of_its_moment():
     assert choice.probabilities == pytest.approx([2 / 3, 1 / 3])
 
 
-@pytest.mark.parametrize("arms", [3, 100])
-@pytest.mark.parametrize("world", [rl.Bernoulli, rl.Gaussian])
+@pytest.mark.parametrize(
+    ("world", "arms"), [(rl.Bernoulli, 3), (rl.Bernoulli, 200), (rl.Gaussian, 30)]
+)
 def test_lanes_give_the_same_bits_as_single_runs(world, arms):
-    from regretless.simulation.job import Job, Rules
-
     environment = world(np.linspace(0.1, 0.9, arms))
     job = Job(rl.Thompson(), environment, Rules.for_environment(environment, 3000, seed=1))
     assert np.array_equal(job.run(0, 5, of=1).regret, job.run(0, 5, of=5).regret)

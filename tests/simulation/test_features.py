@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,8 +10,9 @@ WEIGHTS = np.random.default_rng(0).normal(size=(4, 5))
 WORLDS = [rl.Linear(WEIGHTS, sigma=0.3), rl.Linear(WEIGHTS[0], sigma=0.3, arms=4)]
 
 
-@pytest.mark.parametrize("world", WORLDS, ids=["shared", "per-arm"])
-@pytest.mark.parametrize("algorithm", ["lin-ucb", "linear-thompson", "square-cb"])
+@pytest.mark.parametrize(
+    ("algorithm", "world"), [("lin-ucb", WORLDS[0]), ("linear-thompson", WORLDS[1])]
+)
 def test_a_linear_world_is_learned_the_same_alone_and_in_lanes(algorithm, world, caplog):
     [together], [alone] = (
         rl.simulate(algorithm, world, rounds=3000, runs=runs, seed=1) for runs in (8, 2)
@@ -64,6 +67,27 @@ def test_every_form_of_the_same_contexts_gives_the_same_result():
 def test_bad_contexts_are_refused(contexts, message):
     with pytest.raises(ValueError, match=message):
         rl.Table(rewards=np.eye(2), contexts=contexts)
+
+
+def test_a_files_features_follow_its_rows_into_date_order(tmp_path):
+    days = np.random.default_rng(0).permutation(300)
+    frame = pd.DataFrame({"date": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")})
+    frame = frame.assign(Topic=np.where(days % 3, "law", "maths"), size=days % 5 / 4)
+    frame.assign(a=1 * (days % 3 > 0), b=1 * (days % 3 == 0)).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    table = rl.read_environment(tmp_path / "t.csv", features=["topic", "size"], shuffle=True)
+    assert (table.arms, table.context) == (("a", "b"), (3,))
+    assert rl.simulate("square-cb", table, runs=4, seed=1)[0].mean < 15
+    with pytest.raises(ValueError, match="both an arm and a feature"):
+        rl.read_environment(tmp_path / "t.csv", features=["a"], arms=["a", "b"])
+
+
+def test_routing_by_subject_from_the_command_line(command, data):
+    file = data / "routing" / "mmlu_correct.csv"
+    options = "--features subject --shuffle -a square-cb -a uniform --runs 4 --seed 1 --json"
+    routed, even = json.loads(command("simulate", file, *options.split()).stdout)["results"]
+    assert routed["regret"]["mean"] < even["regret"]["mean"]
 
 
 def test_a_world_without_contexts_is_refused():

@@ -12,17 +12,17 @@ from regretless.bandits.choice import Choice
 from regretless.bandits.contexts import Features, uses_context
 from regretless.bandits.contract import MOST_ROUNDS, Algorithm, Problem
 from regretless.bandits.default import default_algorithm
-from regretless.bandits.journal import Journal, Lesson, StandIn
+from regretless.bandits.journal import Journal, StandIn
 from regretless.bandits.learner import Learner, Record, Situation
 from regretless.bandits.naming import arm_names, as_algorithm
 from regretless.bandits.rewards import RewardRange
+from regretless.bandits.waiting import REMOVED, Waiting
 from regretless.base.arrays import Floats
 from regretless.base.checks import unknown, whole
 from regretless.base.saving import Saveable
 from regretless.kernel import stream_key
 
 MOST_OPEN = 1_000_000
-REMOVED = -1  # the arm number of an open decision whose arm has gone
 
 
 class Bandit(Saveable):
@@ -74,8 +74,7 @@ class Bandit(Saveable):
         )
         seed = secrets.randbits(64) if seed is None else whole(seed, "seed", low=0)
         self._round = 0
-        self._open: dict[int, Record] = {}
-        self._situations: dict[int, Situation] = {}  # of the open decisions that have one
+        self._waiting = Waiting()
         self._lock = threading.RLock()
         learner = Learner(algorithm, problem, stream_key(seed, "bandit"))
         self._features = None if example is None else Features(learner.grows)
@@ -101,7 +100,8 @@ class Bandit(Saveable):
     @property
     def open_decisions(self) -> list[int]:
         """The ids of the decisions that still wait for a reward."""
-        return list(self._open)
+        with self._lock:
+            return list(self._waiting.filed())
 
     def choose(self, context: Any = None, allowed: Iterable[Hashable] | None = None) -> Choice:
         """Draw an arm.
@@ -115,21 +115,24 @@ class Bandit(Saveable):
         # Here and in `learn`, the usual case is written out: a call or a `with` costs a tenth more.
         self._lock.acquire()
         try:
-            choice, round = Choice(), self._round + 1
+            choice, round, waiting = Choice(), self._round + 1, self._waiting
             if round >= self._next_upkeep:
                 self._keep_up(round)
+            if waiting.latest is not None:
+                waiting.filed()
             if allowed is None and self._is_plain:
                 journal = choice._journal = self._journal
+                draw = self._learner.choose
                 try:
-                    record = self._learner.choose(round, False, -1)
+                    record = choice._record = draw(round, False, -1)
                 except BaseException:
                     journal.restore(self._learner)
                     raise
                 journal.steps.append(round)
+                waiting.latest = choice
             else:
-                record = self._choose_in(context, allowed, round, choice)
+                record = choice._record = self._choose_in(context, allowed, round, choice)
             self._round = choice.id = round
-            self._open[round] = choice._record = record
             choice.arm = self._arms[record[0]]
             return choice
         finally:
@@ -152,23 +155,19 @@ class Bandit(Saveable):
             loss = scale.loss_of_reward(reward) if loss is None else scale.loss_of_loss(loss)
         self._lock.acquire()
         try:
-            if type(choice) is Choice and self._open.get(round := choice.id) is choice._record:
+            waiting = self._waiting
+            if choice is waiting.latest and choice is not None:
                 arm, probability, note = choice._record
-            else:
-                round = self._open_round(choice)
-                arm, probability, note = self._open[round]
-            lesson = round, arm, probability, note, loss
-            if round in self._situations:
-                self._learn_in(self._situations[round], lesson)
-                del self._situations[round]
-            elif arm != REMOVED:
+                lesson = choice.id, arm, probability, note, loss
                 try:
                     self._learner.learn(*lesson)
                 except BaseException:
                     self._journal.restore(self._learner)
                     raise
                 self._journal.steps.append(lesson)
-            del self._open[round]
+                waiting.latest = None
+            else:
+                self._learn_filed(waiting.find(choice, self._round, self._arms), loss)
         finally:
             self._lock.release()
 
@@ -199,7 +198,7 @@ class Bandit(Saveable):
 
     def _keep_up(self, round: int) -> None:
         """Start a new journal, and work out how many choices can follow with no further check."""
-        if (room := MOST_OPEN - len(self._open)) <= 0:
+        if (room := MOST_OPEN - len(self._waiting.filed())) <= 0:
             raise ValueError(
                 f"{MOST_OPEN:,} decisions wait for a reward, which is the most. Learn a reward "
                 "for each decision, also when it is 0, or let an Experiment close them."
@@ -231,22 +230,27 @@ class Bandit(Saveable):
             raise
         journal.steps.append((situation, round))
         self._features, self._learner, self._journal = features, learner, journal
-        self._situations[round] = situation
+        self._waiting.filed()[round], self._waiting.situations[round] = record, situation
         return record
 
-    def _learn_in(self, situation: Situation, lesson: Lesson) -> None:
-        if lesson[1] == REMOVED:
-            return
-        learner, journal = self._learner, self._journal_for(self._learner)
-        try:
-            learner.situate(situation)
-            learner.learn(*lesson)
-            if situation.allowed is not None:
-                learner.situate(None)
-        except BaseException:
-            journal.restore(learner)
-            raise
-        journal.steps.append((situation, lesson))
+    def _learn_filed(self, round: int, loss: float) -> None:
+        records, situations = self._waiting.filed(), self._waiting.situations
+        (arm, probability, note), situation = records[round], situations.get(round)
+        if arm != REMOVED:
+            lesson = round, arm, probability, note, loss
+            learner, journal = self._learner, self._journal_for(self._learner)
+            try:
+                if situation:
+                    learner.situate(situation)
+                learner.learn(*lesson)
+                if situation and situation.allowed is not None:
+                    learner.situate(None)
+            except BaseException:
+                journal.restore(learner)
+                raise
+            journal.steps.append((situation, lesson) if situation else lesson)
+        del records[round]
+        situations.pop(round, None)
 
     def _number(self, arm: Hashable) -> int:
         if not isinstance(arm, Hashable) or arm not in self._numbers:
@@ -280,27 +284,10 @@ class Bandit(Saveable):
             raise ValueError("allowed is empty. Allow at least one arm.")
         return mask
 
-    def _open_round(self, choice: Choice | int) -> int:
-        round = choice.id if isinstance(choice, Choice) else whole(choice, "A decision's id", 0)
-        if not 1 <= round <= self._round:
-            raise ValueError(f"This bandit has made no decision with the id {round}.")
-        if round not in self._open:
-            raise ValueError(f"Decision {round} already has its reward, which counts once.")
-        if isinstance(choice, Choice):
-            arm, *rest = self._open[round]
-            same_arm = arm == REMOVED or self._arms[arm] == choice.arm
-            if not same_arm or not np.array_equal(rest, choice._record[1:], equal_nan=True):
-                raise ValueError(f"Decision {round} came from another bandit.")
-        return round
-
     def _change_arms(self, kept: list[int], names: tuple[Hashable, ...]) -> None:
         added = len(names) - len(kept)
         heir = self._learner.with_arms(np.array(kept), added, self._round + 1)
-        numbers = {old: new for new, old in enumerate(kept)}
-        for round, (arm, probability, note) in self._open.items():
-            self._open[round] = numbers.get(arm, REMOVED), probability, note
-        for round, situation in self._situations.items():
-            self._situations[round] = situation.with_arms(kept, added, self.algorithm)
+        self._waiting.change_arms(kept, added, self.algorithm)
         self._install(heir, names)
 
     def __repr__(self) -> str:
@@ -314,8 +301,8 @@ class Bandit(Saveable):
                 "round": self._round,
                 "learner": self._learner.__getstate__(),
                 "features": self._features,
-                "open": [[round, *record] for round, record in self._open.items()],
-                "situations": [[round, *each] for round, each in self._situations.items()],
+                "open": [[round, *record] for round, record in self._waiting.filed().items()],
+                "situations": [[round, *each] for round, each in self._waiting.situations.items()],
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -325,10 +312,11 @@ class Bandit(Saveable):
         self._lock = threading.RLock()
         self._features = state["features"]
         self._install(learner, tuple(state["arms"]))
-        self._open = {round: (arm, chance, note) for round, arm, chance, note in state["open"]}
-        self._situations = {round: Situation(*parts) for round, *parts in state["situations"]}
-        arms = learner.problem.arms
+        self._waiting, arms = Waiting(), learner.problem.arms
+        records = self._waiting.filed()
+        records |= {round: (arm, chance, note) for round, arm, chance, note in state["open"]}
+        self._waiting.situations = {round: Situation(*each) for round, *each in state["situations"]}
         if len(self._arms) != arms or any(
-            not REMOVED <= record[0] < arms for record in self._open.values()
+            not REMOVED <= arm < arms for arm, *_ in records.values()
         ):
             raise ValueError("This saved bandit is damaged: its arms do not match its state.")
