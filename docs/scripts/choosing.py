@@ -18,11 +18,11 @@ from regretless.bandits.contract import Decision, Problem, Turn, plain_turn
 from regretless.base.arrays import Floats, Ints
 from regretless.base.settings import catalogue
 from regretless.kernel import truncate, where
+from regretless.live.limits import DEFAULT_EXPLORE
 
 CLICK_RATES = np.array([0.008, 0.011, 0.013, 0.015, 0.02])
 CONTENDERS = ("thompson", "tsallis-inf", "adaptive")
 NEED_CONTEXTS = ("exp4", "lin-ucb", "linear-thompson", "square-cb")
-EXPLORE = 0.1
 UPWORTHY_RUNS = 32
 
 
@@ -94,8 +94,8 @@ class LiveState(NamedTuple):
     def choose(self, turn: Turn) -> Decision:
         asking = Turn(turn.round, turn.key, False, None, False, None, True, self.chances, None)
         own, draw, count = self.inner.choose(asking), turn.uniform(2**23), len(self.chances)
-        arm = where(draw < EXPLORE, truncate(draw / EXPLORE * count), own.arm)
-        return turn.decide(arm, (1 - EXPLORE) * self.chances[arm] + EXPLORE / count, own.note)
+        arm = where(draw < DEFAULT_EXPLORE, truncate(draw / DEFAULT_EXPLORE * count), own.arm)
+        return turn.decide(arm, (1 - DEFAULT_EXPLORE) * self.chances[arm] + DEFAULT_EXPLORE / count, own.note)
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
         self.inner.learn(turn, decision, 1.0)
@@ -163,7 +163,7 @@ def print_live(runs: int, _data: Path) -> None:
     print_contests(
         contest(
             f"{name}, {wait:,} late",
-            (WORLDS[name].regrets(Live(algorithm, wait), runs) for algorithm in algorithms),
+            (WORLDS[name].regrets(Live(algorithm, wait), runs // 8) for algorithm in algorithms),
         )
         for name in ("steady", "clicks", "flipping", "switching")
         for wait in (100, 1000)
@@ -173,7 +173,7 @@ def print_live(runs: int, _data: Path) -> None:
 def print_catalogue(runs: int, _data: Path) -> None:
     def mean(algorithm: str, world: World) -> float:
         try:
-            return float(world.regrets(algorithm, runs // 4).mean())
+            return float(world.regrets(algorithm, runs // 8).mean())
         except ValueError:  # it needs a setting that this world cannot supply
             return np.inf
 
@@ -201,7 +201,7 @@ PARTS = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)}")
-    parser.add_argument("--runs", type=int, default=512)
+    parser.add_argument("--runs", type=int, default=1024)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     arguments = parser.parse_args()
     for part in arguments.parts or PARTS:

@@ -13,9 +13,9 @@ from regretless.kernel import any_of, fma, minimum, where
 
 # These were chosen by simulation, on other worlds than those that the manual reports.
 PRIOR_PLAYS = 2.0  # each arm starts with so many plays at the base rate
-SKEW = 0.2  # variance added for each unit of gap, since a rare reward may not have shown yet
+SKEW = 0.3  # variance added for each unit of gap, since a rare reward may not have shown yet
 TAIL = 3.0
-BASE_WINDOW = 32.0
+BASE_WINDOW = 16.0
 LEAST_WEIGHT = 0.1  # divided by the round; below it, an arm's evidence is thinned
 THINNING = 0.9
 ARMS_FOR_A_LOSS = 32  # each loss learned pays for weighing so many arms anew
@@ -25,7 +25,7 @@ class Adaptive(Algorithm):
     """The default: close to Thompson sampling on steady arms, and it recovers when rates move.
 
     Rule: a loss is a base rate, which all arms share and which may move, plus the arm's own
-    effect. The base rate is a moving average of about 32 losses. An arm's effect is the mean of
+    effect. The base rate is a moving average of about 16 losses. An arm's effect is the mean of
     its losses less the base rate, where a play in round t at probability p has weight (1 - p)√t.
     The first factor counts the rounds in which the arm could be compared with others, so that a
     moving base rate cancels; the second lets old evidence fade. An arm whose effect is z standard
