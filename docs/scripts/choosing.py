@@ -95,7 +95,9 @@ class LiveState(NamedTuple):
         asking = Turn(turn.round, turn.key, False, None, False, None, True, self.chances, None)
         own, draw, count = self.inner.choose(asking), turn.uniform(2**23), len(self.chances)
         arm = where(draw < DEFAULT_EXPLORE, truncate(draw / DEFAULT_EXPLORE * count), own.arm)
-        return turn.decide(arm, (1 - DEFAULT_EXPLORE) * self.chances[arm] + DEFAULT_EXPLORE / count, own.note)
+        return turn.decide(
+            arm, (1 - DEFAULT_EXPLORE) * self.chances[arm] + DEFAULT_EXPLORE / count, own.note
+        )
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
         self.inner.learn(turn, decision, 1.0)
