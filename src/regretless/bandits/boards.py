@@ -21,6 +21,7 @@ from regretless.bandits.leaders import Lead, lead_of, tie_break
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import any_of, fma, kernel, maximum, minimum, truncate, where
 from regretless.kernel.bits import MOST_BITS, count_bits, lowest_bit, nth_bit
+from regretless.kernel.pairs import put_pair
 
 MOST_ARMS_SCANNED = 60
 LOWEST = -1e300  # below every finite score, and safe to compute with
@@ -57,21 +58,23 @@ class Scan(NamedTuple):
     lines: Lines
 
     def draw(self, arm: int, offset: float, slope: float) -> None:
-        self.lines.put(arm, offset, slope)
+        put_pair(self.lines.offsets, self.lines.slopes, arm, offset, slope)
 
     def forget(self) -> None:
         pass
 
     def highest(self, turn: Turn, level: float) -> tuple[Lead, float]:
-        top, second, members = -math.inf, LOWEST, 0
-        for arm in range(len(self.lines.offsets)):
-            score = self.lines.at(arm, level)
-            members = _joined(members, arm, score, top)
+        top, second, arm, reached = -math.inf, LOWEST, 0, 0
+        for i in range(len(self.lines.offsets)):
+            score = self.lines.at(i, level)
+            arm = where(score > top, i, arm)
+            reached = where(score >= top, reached | (1 << i), reached)
             top, second = _top_two(top, second, score)
-        ties, arm = count_bits(members), lowest_bit(members)
-        if any_of(ties > 1):
-            arm = nth_bit(members, tie_break(turn, ties))
-        return lead_of(turn, arm, ties, top), second
+        # From the first leader on, only its equals have reached the top.
+        if not any_of(reached >> arm > 1):
+            return lead_of(turn, arm, 1, top), second
+        ties = count_bits(reached >> arm)
+        return lead_of(turn, arm + nth_bit(reached >> arm, tie_break(turn, ties)), ties, top), second
 
 
 class Blocks(NamedTuple):

@@ -18,6 +18,8 @@ from regretless.bandits.tally import Tally, blank_tally
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import any_of, fma, kernel, where
 
+LEVELS_AT_ONCE = 16
+
 
 @kernel
 def is_plain(turn: Turn) -> bool:
@@ -30,9 +32,17 @@ class IndexState(NamedTuple):
     tally: Tally
     board: Scan | Blocks
     scores: Floats
+    levels: Floats  # for a batch of rounds
+    batch: Ints
 
     def choose(self, turn: Turn) -> Decision:
-        return self.choose_at(turn, self.rule.level(turn.round), 1.0)
+        # Levels take logarithms, which are several times cheaper side by side than one a round.
+        batch, place = divmod(turn.round, LEVELS_AT_ONCE)
+        if any_of(self.batch[0] != batch):
+            self.batch[0] = batch
+            for i in range(LEVELS_AT_ONCE):
+                self.levels[i] = self.rule.level(max(batch * LEVELS_AT_ONCE + i, 1))
+        return self.choose_at(turn, self.levels[place], 1.0)
 
     def choose_at(self, turn: Turn, level: float, weight: float) -> Decision:
         """Choose at `level`, where an open decision counts as `weight` pulls."""
@@ -80,4 +90,5 @@ class IndexState(NamedTuple):
 
 
 def index_state(rule: Any, arms: int) -> IndexState:
-    return IndexState(rule, blank_tally(arms), blank_board(arms), np.zeros(arms))
+    levels, batch = np.zeros(LEVELS_AT_ONCE), np.full(1, -1)
+    return IndexState(rule, blank_tally(arms), blank_board(arms), np.zeros(arms), levels, batch)

@@ -7,6 +7,7 @@ import numpy as np
 from regretless.bandits.contract import Turn
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import maximum, where
+from regretless.kernel.pairs import pair_at, put_pair
 
 
 class Tally(NamedTuple):
@@ -15,9 +16,10 @@ class Tally(NamedTuple):
 
     def add(self, arm: int, pulls: float, loss: float) -> tuple[float, float]:
         """Count `pulls` more with their summed `loss`, and give the arm's pulls and mean loss."""
-        pulls += self.pulls[arm]
-        loss = where(pulls > 0, self.losses[arm] + loss, 0.0)
-        self.pulls[arm], self.losses[arm] = pulls, loss
+        earlier_pulls, earlier_loss = pair_at(self.pulls, self.losses, arm)
+        pulls += earlier_pulls
+        loss = where(pulls > 0, earlier_loss + loss, 0.0)
+        put_pair(self.pulls, self.losses, arm, pulls, loss)
         return pulls, loss / where(pulls > 0, pulls, 1.0)
 
     def tries(self, turn: Turn, arm: int) -> float:
