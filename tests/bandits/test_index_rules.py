@@ -259,3 +259,24 @@ def test_sigma_is_in_the_users_units(name):
 def test_bad_settings_are_refused(name, message):
     with pytest.raises(ValueError, match=message):
         rl.Bandit(2, name)
+
+
+@pytest.mark.parametrize("name", ["ucb1", "moss", "successive-elimination", "explore-then-commit"])
+@pytest.mark.parametrize(
+    "means", [[0.5, 0.4], [0.5, 0.47], [0.5] + [0.35] * 9, [0.02, 0.0], [1.0, 0.5, 0.0]], ids=str
+)
+def test_bounds_hold_on_hard_instances(name, means):
+    outcome = rl.simulate(name, rl.Bernoulli(means), rounds=100_000, runs=32, seed=1)[0]
+    assert 0 < outcome.mean <= outcome.bound
+
+
+def test_bounds_have_their_worked_values_and_need_their_assumptions():
+    gaps = np.array([0, 0.5])
+    rates, noisy = Problem(2, 200, gaps=gaps), Problem(2, 200, False, gaps=gaps, sigma=3)
+    constant = (1 + math.pi**2 / 3) / 2
+    assert rl.Ucb1().bound(rates, 200) == pytest.approx(16 * math.log(200) + constant)
+    assert rl.Ucb1().bound(noisy, 200) == pytest.approx(36 * 16 * math.log(200) + constant)
+    assert rl.Moss().bound(rates, 200) == 49 * 20
+    for algorithm in (rl.Ucb1, rl.Moss, rl.SuccessiveElimination):
+        assert algorithm(sigma=1).bound(noisy, 200) is None
+        assert algorithm().bound(Problem(2, 200), 200) is None

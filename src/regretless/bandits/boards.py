@@ -19,11 +19,11 @@ import numpy as np
 from regretless.bandits.contract import Turn
 from regretless.bandits.leaders import Lead, lead_of, tie_break
 from regretless.base.arrays import Floats, Ints
-from regretless.kernel import any_of, fma, kernel, maximum, minimum, truncate, where
-from regretless.kernel.bits import MOST_BITS, count_bits, lowest_bit, nth_bit
+from regretless.kernel import any_of, fma, kernel, maximum, minimum, octet, octets, truncate, where
+from regretless.kernel.bits import MOST_BITS, count_bits, nth_bit
 from regretless.kernel.pairs import put_pair
 
-MOST_ARMS_SCANNED = 60
+MOST_ARMS_SCANNED = MOST_BITS
 LOWEST = -1e300  # below every finite score, and safe to compute with
 ROUNDING = 1e-14  # covers the few roundings in a ceiling, as a share of its size
 
@@ -35,15 +35,27 @@ class Lines(NamedTuple):
     def at(self, row: int, level: float) -> float:
         return fma(self.slopes[row], level, self.offsets[row])
 
+    def slope(self, row: int) -> float:
+        return self.slopes[row]
+
     def put(self, row: int, offset: float, slope: float) -> None:
         self.offsets[row], self.slopes[row] = offset, slope
 
 
-@kernel
-def _joined(members: int, place: int, score: float, top: float) -> int:
-    """The places that share the top score, as bits, once `score` is counted."""
-    members = where(score > top, 0, members)
-    return where(score >= top, members | (1 << place), members)
+class OctetLines(NamedTuple):
+    """Lines in rows of eight, of which each run can read its own at once."""
+
+    offsets: Floats
+    slopes: Floats
+
+    def at(self, arm: int, level: float) -> float:
+        return fma(self.slope(arm), level, self.offsets[arm >> 3, arm & 7])
+
+    def slope(self, arm: int) -> float:
+        return self.slopes[arm >> 3, arm & 7]
+
+    def put(self, arm: int, offset: float, slope: float) -> None:
+        self.offsets[arm >> 3, arm & 7], self.slopes[arm >> 3, arm & 7] = offset, slope
 
 
 @kernel
@@ -74,7 +86,12 @@ class Scan(NamedTuple):
         if not any_of(reached >> arm > 1):
             return lead_of(turn, arm, 1, top), second
         ties = count_bits(reached >> arm)
-        return lead_of(turn, arm + nth_bit(reached >> arm, tie_break(turn, ties)), ties, top), second
+        return lead_of(
+            turn,
+            arm + nth_bit(reached >> arm, tie_break(turn, ties), len(self.lines.offsets)),
+            ties,
+            top,
+        ), second
 
 
 class Blocks(NamedTuple):
@@ -86,7 +103,7 @@ class Blocks(NamedTuple):
     whose ceiling is below the best winner hides no leader. Any other block is surveyed afresh.
     """
 
-    lines: Lines
+    lines: OctetLines
     size: int
     winners: Lines
     members: Ints
@@ -115,7 +132,7 @@ class Blocks(NamedTuple):
         for block in range(len(self.members)):
             found, among = where(left >= 0, block, found), where(left >= 0, left, among)
             left -= where(self.winners.at(block, level) == top, count_bits(self.members[block]), 0)
-        arm = found * self.size + nth_bit(self.members[found], among)
+        arm = found * self.size + nth_bit(self.members[found], among, self.size)
         return lead_of(turn, arm, ties, top), maximum(second, ceiling)
 
     def _compare(self, level: float) -> tuple[float, int, float, float]:
@@ -130,33 +147,39 @@ class Blocks(NamedTuple):
         return top, ties, second, ceiling
 
     def _survey(self, block: int, level: float) -> None:
-        top, second, members, offset, slope = -math.inf, LOWEST, 0, -math.inf, 0.0
-        steepest, crossing = 0.0, LOWEST
-        for place in range(self.size):
-            arm = block * self.size + place
-            its_offset, its_slope = self.lines.offsets[arm], self.lines.slopes[arm]
-            score = fma(its_slope, level, its_offset)
-            # A different line that ties here is a member now, but must count as another later.
-            differs = (its_offset != offset) | (its_slope != slope)
-            crossing = where((score == top) & differs, score, crossing)
-            offset = where(score > top, its_offset, offset)
-            slope = where(score > top, its_slope, slope)
-            members, steepest = _joined(members, place, score, top), maximum(its_slope, steepest)
-            top, second = _top_two(top, second, score)
-        second, rise = maximum(second, crossing), steepest * level
+        top, offset, slope = -math.inf, -math.inf, 0.0
+        members, second, steepest = 0, LOWEST, 0.0
+        for part in range(self.size >> 3):
+            row, before = block * (self.size >> 3) + part, top
+            offsets, slopes = octet(self.lines.offsets, row), octet(self.lines.slopes, row)
+            for i in range(8):
+                score = fma(slopes[i], level, offsets[i])
+                offset = where(score > top, offsets[i], offset)
+                slope = where(score > top, slopes[i], slope)
+                top = maximum(score, top)
+            members = where(top == before, members, 0)
+            second = where(top == before, second, maximum(before, second))
+            for i in range(8):
+                score = fma(slopes[i], level, offsets[i])
+                members = where(score == top, members | (1 << 8 * part + i), members)
+                # Another line that ties here is a member for now, but goes under the ceiling too.
+                is_winner = (offsets[i] == offset) & (slopes[i] == slope)
+                second = where(is_winner, second, maximum(score, second))
+                steepest = maximum(slopes[i], steepest)
+        rise = steepest * level
         self.winners.put(block, offset, slope)
         self.members[block] = members
         self.ceilings.put(block, second - rise + ROUNDING * (abs(second) + 2 * rise), steepest)
 
 
-def blank_board(arms: int) -> Scan | Blocks:
-    """A board on which every arm's score is infinite."""
+def blank_board(arms: int, score: float = math.inf) -> Scan | Blocks:
+    """A board on which every arm has the same `score`."""
     if arms <= MOST_ARMS_SCANNED:
-        return Scan(_flat(arms, math.inf))
-    size = min(round(math.sqrt(arms / 3)), MOST_BITS)
+        return Scan(_flat(arms, score))
+    size = 8 * min(math.ceil(math.sqrt(arms) / 12), MOST_BITS // 8)
     blocks = math.ceil(arms / size)
-    lines = _flat(blocks * size, math.inf)
-    lines.offsets[arms:] = -math.inf
+    lines = OctetLines(octets(blocks * size // 8), octets(blocks * size // 8))
+    lines.offsets.flat[:arms], lines.offsets.flat[arms:] = score, -math.inf
     members = np.zeros(blocks, np.int64)
     return Blocks(
         lines, size, _flat(blocks, -math.inf), members, _flat(blocks, math.inf), np.zeros(1)

@@ -19,6 +19,7 @@ from regretless.base.arrays import Floats, Ints
 from regretless.kernel import any_of, fma, kernel, where
 
 LEVELS_AT_ONCE = 16
+FRESH, INHERITED = -1, -2  # in place of a batch's number
 
 
 @kernel
@@ -39,6 +40,8 @@ class IndexState(NamedTuple):
         # Levels take logarithms, which are several times cheaper side by side than one a round.
         batch, place = divmod(turn.round, LEVELS_AT_ONCE)
         if any_of(self.batch[0] != batch):
+            if any_of(self.batch[0] == INHERITED):  # a rule may depend on the number of arms
+                self.redraw()
             self.batch[0] = batch
             for i in range(LEVELS_AT_ONCE):
                 self.levels[i] = self.rule.level(max(batch * LEVELS_AT_ONCE + i, 1))
@@ -69,7 +72,9 @@ class IndexState(NamedTuple):
 
     def inherit(self, old: "IndexState", kept: Ints, round: int) -> None:
         self.tally.inherit(old.tally, kept)
-        self.redraw()
+        for new, before in zip(self.board.lines, old.board.lines, strict=True):
+            new.flat[: len(kept)] = before.flat[kept]
+        self.batch[0] = INHERITED
 
     def add(self, arm: int, pulls: float, loss: float) -> None:
         pulls, mean = self.tally.add(arm, pulls, loss)
@@ -90,5 +95,5 @@ class IndexState(NamedTuple):
 
 
 def index_state(rule: Any, arms: int) -> IndexState:
-    levels, batch = np.zeros(LEVELS_AT_ONCE), np.full(1, -1)
+    levels, batch = np.zeros(LEVELS_AT_ONCE), np.full(1, FRESH)
     return IndexState(rule, blank_tally(arms), blank_board(arms), np.zeros(arms), levels, batch)

@@ -44,10 +44,14 @@ class SuccessiveElimination(Algorithm):
 
     def start(self, problem: Problem) -> "Sweeps":
         arms = problem.arms
-        board, left = blank_board(arms), np.full(1, arms)
-        board.lines.offsets[:arms] = 0.0
         return Sweeps(
-            self._spread(problem), blank_tally(arms), board, np.ones(1), left, np.zeros(arms)
+            spread=self._spread(problem),
+            tally=blank_tally(arms),
+            board=blank_board(arms, 0.0),
+            handicaps=np.zeros(arms),
+            left=np.full(1, arms),
+            sweep=np.ones(1),
+            scores=np.zeros(arms),
         )
 
     def bound(self, problem: Problem, rounds: int) -> float | None:
@@ -65,9 +69,10 @@ class Sweeps(NamedTuple):
 
     spread: float  # c^2 m
     tally: Tally
-    board: Scan | Blocks  # each arm's pulls, negated, or DROPPED
-    sweep: Floats  # the top score when arms were last judged
+    board: Scan | Blocks  # each arm's handicap less its pulls
+    handicaps: Floats  # 0, or DROPPED
     left: Ints
+    sweep: Floats  # the top score when arms were last judged
     scores: Floats
 
     def choose(self, turn: Turn) -> Decision:
@@ -89,22 +94,22 @@ class Sweeps(NamedTuple):
         if is_plain(turn):
             return self.board.highest(turn, 0.0)[0]
         for arm in range(len(self.scores)):
-            self.scores[arm] = self.board.lines.offsets[arm] - turn.unanswered(arm)
+            self.scores[arm] = self.handicaps[arm] - self.tally.tries(turn, arm)
         return leader(turn, self.scores)
 
     def _drop(self, judging: bool) -> bool:
         """Drop the arms that are surely worse than another. Say whether there were any."""
-        places, bar, dropped = self.board.lines.offsets, math.inf, False
+        tally, bar, dropped = self.tally, math.inf, False
         for arm in range(len(self.scores)):
-            if any_of(judging & (places[arm] > DROPPED)):
-                at_worst = self.tally.mean(arm, math.inf) + self._margin(arm)
-                bar = where(places[arm] > DROPPED, minimum(at_worst, bar), bar)
+            if any_of(judged := judging & (self.handicaps[arm] == 0)):
+                at_worst = tally.mean(arm, math.inf) + self._margin(arm)
+                bar = where(judged, minimum(at_worst, bar), bar)
         for arm in range(len(self.scores)):
-            if any_of(judging & (places[arm] > DROPPED)):
-                at_best = self.tally.mean(arm, -math.inf) - self._margin(arm)
-                goes = judging & (places[arm] > DROPPED) & (at_best > bar)
-                if any_of(goes):
-                    self.board.draw(arm, where(goes, DROPPED, places[arm]), 0.0)
+            if any_of(judged := judging & (self.handicaps[arm] == 0)):
+                at_best = tally.mean(arm, -math.inf) - self._margin(arm)
+                if any_of(goes := judged & (at_best > bar)):
+                    self.handicaps[arm] = where(goes, DROPPED, self.handicaps[arm])
+                    self.board.draw(arm, self.handicaps[arm] - tally.pulls[arm], 0.0)
                     self.left[0] -= where(goes, 1, 0)
                     dropped = True
         return dropped
@@ -113,12 +118,12 @@ class Sweeps(NamedTuple):
         return sqrt(self.spread / maximum(self.tally.pulls[arm], 1.0))
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
-        self.tally.add(decision.arm, 1.0, loss)
-        self.board.draw(decision.arm, self.board.lines.offsets[decision.arm] - 1.0, 0.0)
+        pulls, _ = self.tally.add(decision.arm, 1.0, loss)
+        self.board.draw(decision.arm, self.handicaps[decision.arm] - pulls, 0.0)
 
     def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
         self.tally.add(decision.arm, 0.0, loss - old_loss)
 
     def inherit(self, old: "Sweeps", kept: Ints, round: int) -> None:
         self.tally.inherit(old.tally, kept)
-        self.board.lines.offsets[: len(kept)] = -old.tally.pulls[kept]
+        self.board.lines.offsets.flat[: len(kept)] = -old.tally.pulls[kept]

@@ -13,16 +13,11 @@ def count_bits(bits: int) -> int:
 
 
 @kernel
-def lowest_bit(bits: int) -> int:
-    """The place of the lowest set bit."""
-    return count_bits((bits - 1) & (bits ^ -1))
-
-
-@kernel
-def nth_bit(bits: int, n: int) -> int:
-    """The place of the set bit that has `n` set bits below it."""
+def nth_bit(bits: int, n: int, width: int) -> int:
+    """The place of the set bit that has `n` set bits below it. All lie below the place `width`."""
     place = 0
     for halving in range(6):
-        further = place + (32 >> halving)
-        place = where(count_bits(bits & ((-1 << further) ^ -1)) <= n, further, place)
+        if 32 >> halving < width:
+            further = place + (32 >> halving)
+            place = where(count_bits(bits & ((-1 << further) ^ -1)) <= n, further, place)
     return place
