@@ -15,7 +15,8 @@ from regretless.bandits.kl_ucb import solve
 from regretless.bandits.learner import Learner, Situation
 
 HORIZON = 700
-FEW, MANY = 4, MOST_ARMS_SCANNED + 11
+FEW, MANY = 4, 150  # the second takes blocks of two rows, and leaves the last block short
+assert FEW < MOST_ARMS_SCANNED < MANY
 
 
 @dataclass
@@ -139,19 +140,34 @@ def test_each_round_follows_the_rule(algorithm, arms, way):
             rewards[s] = 1 - rewards[s]
 
 
-@pytest.mark.parametrize("delay", [0, 5])
 @pytest.mark.parametrize(
-    "algorithm",
-    [rl.Ucb1(), rl.KlUcb(), rl.SuccessiveElimination(sigma=0.1)],
-    ids=lambda algorithm: algorithm.name,
+    ("name", "delay"),
+    [
+        ("ucb1", 0),
+        ("kl-ucb", 0),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("ucb1", 5),
+                ("kl-ucb", 5),
+                ("successive-elimination:sigma=0.1", 0),
+                ("successive-elimination:sigma=0.1", 5),
+                ("explore-then-commit:gap=0.8", 5),
+                ("epsilon-greedy", 0),
+                ("sliding-window-ucb", 0),
+                ("discounted-ucb:discount=0.98", 0),
+            ]
+        ),
+    ],
 )
-def test_many_arms_give_the_same_runs_alone_and_in_lanes(algorithm, delay):
+def test_many_arms_give_the_same_runs_alone_and_in_lanes(name, delay, caplog):
     world = rl.Bernoulli(np.linspace(0.3, 0.6, MANY))
     alone, together = (
-        rl.simulate(algorithm, world, rounds=5000, runs=runs, seed=3, delay=delay)[0].curves
+        rl.simulate(name, world, rounds=5000, runs=runs, seed=3, delay=delay)[0].curves
         for runs in (2, 16)
     )
     assert np.array_equal(alone, together[:2])
+    assert "slower" not in caplog.text
 
 
 @pytest.mark.parametrize("pulls", [1.0, 2.0, 7.0, 1e3, 1e6, 1e10])

@@ -18,7 +18,8 @@ from regretless.bandits.tally import Tally, blank_tally
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import any_of, fma, kernel, where
 
-LEVELS_AT_ONCE = 16
+BATCH_BITS = 4
+LEVELS_AT_ONCE = 2**BATCH_BITS
 FRESH, INHERITED = -1, -2  # in place of a batch's number
 
 
@@ -38,7 +39,7 @@ class IndexState(NamedTuple):
 
     def choose(self, turn: Turn) -> Decision:
         # Levels take logarithms, which are several times cheaper side by side than one a round.
-        batch, place = divmod(turn.round, LEVELS_AT_ONCE)
+        batch, place = turn.round >> BATCH_BITS, turn.round & (LEVELS_AT_ONCE - 1)
         if any_of(self.batch[0] != batch):
             if any_of(self.batch[0] == INHERITED):  # a rule may depend on the number of arms
                 self.redraw()

@@ -101,13 +101,16 @@ class Sweeps(NamedTuple):
         """Drop the arms that are surely worse than another. Say whether there were any."""
         tally, bar, dropped = self.tally, math.inf, False
         for arm in range(len(self.scores)):
-            if any_of(judged := judging & (self.handicaps[arm] == 0)):
+            judged = judging & (self.handicaps[arm] == 0)
+            if any_of(judged):
                 at_worst = tally.mean(arm, math.inf) + self._margin(arm)
                 bar = where(judged, minimum(at_worst, bar), bar)
         for arm in range(len(self.scores)):
-            if any_of(judged := judging & (self.handicaps[arm] == 0)):
+            judged = judging & (self.handicaps[arm] == 0)
+            if any_of(judged):
                 at_best = tally.mean(arm, -math.inf) - self._margin(arm)
-                if any_of(goes := judged & (at_best > bar)):
+                goes = judged & (at_best > bar)
+                if any_of(goes):
                     self.handicaps[arm] = where(goes, DROPPED, self.handicaps[arm])
                     self.board.draw(arm, self.handicaps[arm] - tally.pulls[arm], 0.0)
                     self.left[0] -= where(goes, 1, 0)
