@@ -34,7 +34,6 @@ class Additive:
 
     def run(self, played: Ints, rewards: Floats, levels: Any, learns: bool) -> Floats:
         """Each arm's prediction at each row, made before that row is learned."""
-        played, rewards, levels = map(np.ascontiguousarray, (played, rewards, levels))
         state = self._effects, self._counts, self._trials, self._offsets
         return _run(*state, played, rewards, levels, learns)
 

@@ -100,7 +100,9 @@ def evaluate(
         estimates = weighing.estimates(confidence, low, high - low)
         if "dm" in estimates and not target.shares:
             estimates["dm"] = Estimate(None, low, high)
-        lead = paired and difference(paired, weighing, weighings[0], confidence).scaled(high - low)
+        lead = None
+        if paired:
+            lead = difference(paired, weighing, weighings[0], confidence).scaled(high - low)
         estimates = {name: estimates[name] for name in ESTIMATORS if name in wanted}
         values.append(PolicyValue.of(target.name, weighing, estimates, lead, target.replayed))
     mean = float(decisions.reward.mean())

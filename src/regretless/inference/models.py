@@ -79,7 +79,7 @@ def _additive(log: Log, rewards: Floats, features: Sequence[str], fit: str) -> M
         return model.run(log.played[rows], rewards[rows], levels[rows], learns)
 
     def in_use() -> list[str]:
-        return list(itertools.compress(features, sum(model.in_use for model in models)))
+        return list(itertools.compress(features, np.sum([model.in_use for model in models], 0)))
 
     def predict_held_out(rows: slice) -> Floats:
         indices = np.arange(rows.start, rows.stop)

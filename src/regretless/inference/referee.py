@@ -177,6 +177,16 @@ class Referee(Saveable):
             contradiction=self.contradiction,
         )
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Compiled code checks no bounds, so the saved arrays must fit the saved arms."""
+        Referee.__init__(
+            self, *(state[key] for key in ("arms", "alpha", "reward_range", "max_arms"))
+        )
+        for name, fresh in vars(self).items():
+            if isinstance(fresh, np.ndarray) and np.shape(state[name]) != fresh.shape:
+                raise ValueError("This saved referee is damaged: its state does not fit its arms.")
+        vars(self).update(state)
+
     def __repr__(self) -> str:
         return f"<Referee of {len(self.arms)} arms after {self.decisions:,} decisions>"
 

@@ -70,7 +70,7 @@ class Verdict(Report):
     @property
     def ruled_out(self) -> list[Hashable]:
         """The arms that some other arm has been shown to beat."""
-        beaten = (self.lower > 0).any(axis=0) & (self.contradiction is None)
+        beaten = (self.lower.max(axis=0) > 0) & (self.contradiction is None)
         return [record.arm for record, out in zip(self.records, beaten, strict=True) if out]
 
     @property
@@ -155,7 +155,7 @@ class Verdict(Report):
 
     def _ranking(self) -> list[int]:
         """The winner, then by the bounds against the rest; arms that are out come last."""
-        beaten = (self.lower > 0).any(axis=0)
+        beaten = self.lower.max(axis=0) > 0
         return sorted(
             range(len(self.records)),
             key=lambda i: (

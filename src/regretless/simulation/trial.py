@@ -132,13 +132,13 @@ def _ending(job: Job, packed: Packed[Trial], alpha: float) -> Ending:
                 ) from None
             if win := referee.first_win():
                 losses = by_arm + trial.mean_losses[: win[0] - start].sum(axis=0)
-                is_wrong = np.count_nonzero(losses <= losses[win[1]]) > 1
+                is_wrong = int(np.count_nonzero(losses <= losses[win[1]])) > 1
                 end = win[0] + delay
         count = min(stop, end) - start
         by_arm += np.einsum("ra->a", trial.mean_losses[:count])
         paid += trial.mean_losses[np.arange(count), trial.played[:count]].sum()
     cost = (paid - by_arm.min()) * job.problem.scale
-    return Ending(end if win else np.inf, bool(is_wrong), float(cost))
+    return Ending(end if win else np.inf, is_wrong, float(cost))
 
 
 def _integrated(job: Job, trial: Trial, round: int) -> Floats:
