@@ -110,3 +110,6 @@ from .simulation.steady import Bernoulli as Bernoulli
 from .simulation.steady import Gaussian as Gaussian
 from .simulation.steady import LowerBound as LowerBound
 from .simulation.steady import Ratings as Ratings
+from .studies.result import Study as Study
+from .studies.running import study as study
+from .studies.worlds import OneBest as OneBest

@@ -20,6 +20,7 @@ from regretless.simulation.environment import Environment
 from regretless.simulation.feedback import Full, Prompt, late
 from regretless.simulation.match import Match, play
 from regretless.simulation.regret import KINDS, Kind, Measure, rival
+from regretless.simulation.spares import Spares
 from regretless.simulation.tally import tally
 
 DEFAULT_ROUNDS = 100_000
@@ -28,6 +29,8 @@ MOST_WAITING = 1_000_000
 MOST_SWITCHES = 10_000
 FEWEST_RUNS_IN_LANES = 3
 SECONDS_BETWEEN_BREATHS = 0.05  # compiled code cannot be interrupted
+
+_spares = Spares()
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Rules:
     delay: int = 0
     batch: int = 1
     switches: int = 0
+    curves: bool = True  # whether regret is recorded on the way, or only at the end
 
     @staticmethod
     def for_environment(
@@ -77,6 +81,8 @@ class Rules:
     @functools.cached_property
     def checkpoints(self) -> Ints:
         """The rounds at which regret is recorded, evenly spread on a log scale."""
+        if not self.curves:
+            return np.array([self.rounds], np.int64)
         spread = np.geomspace(1, self.rounds, CHECKPOINTS).round()
         return np.array(sorted(set(spread.tolist())), np.int64)
 
@@ -93,7 +99,7 @@ class Stopped(Exception):
     """The work was called off."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """Run number r gives the same numbers in any piece, thread or process."""
 
@@ -178,11 +184,15 @@ class Job:
 
     def packed(self, runs: int) -> Packed[Match]:
         """The first state, compiled in the fastest way to play `runs` runs."""
-        mode = Mode.LANES if runs >= FEWEST_RUNS_IN_LANES else Mode.SINGLE
-        name = f"{self.algorithm.name} on {self.environment.name}"
-        return fastest(
-            self.match(), Mode.PYTHON if self.environment.interpreted else mode, _bind, name
-        )
+        return self._pack(self.match(), self._mode(runs))
+
+    def _mode(self, runs: int) -> Mode:
+        if self.environment.interpreted:
+            return Mode.PYTHON
+        return Mode.LANES if runs >= FEWEST_RUNS_IN_LANES else Mode.SINGLE
+
+    def _pack(self, match: Match, mode: Mode = Mode.LANES) -> Packed[Match]:
+        return fastest(match, mode, _bind, f"{self.algorithm.name} on {self.environment.name}")
 
     def run(
         self,
@@ -196,9 +206,10 @@ class Job:
 
         `played` is told of rounds as they are done, and `stop` can call the work off.
         """
-        packed, rounds = self.packed(of), self.rules.rounds
+        in_lanes, rounds = self._mode(of) is Mode.LANES, self.rules.rounds
+        packed = _spares.borrow(self.match(), self._pack) if in_lanes else self.packed(of)
         fresh, width, advance = packed.body.copy(), packed.width, _bind(packed)
-        flat = is_flat(packed.state)
+        flat = packed.mode is not Mode.PYTHON or is_flat(packed.state)
         regret = np.empty((runs, len(self.rules.checkpoints)))
         chance, pulls = np.empty(runs), np.zeros(self.problem.arms)
         stride = max(1, 2**16 // self.problem.arms) if packed.mode is not Mode.PYTHON else 16

@@ -21,7 +21,7 @@ from regretless.inference.referee import Referee
 from regretless.simulation import trial
 from regretless.simulation.environment import Environment
 from regretless.simulation.job import Job, Rules
-from regretless.simulation.runner import MOST_THREADS, cores
+from regretless.simulation.pieces import thread_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -141,7 +141,7 @@ def plan(
     seed = secrets.randbelow(10**6) if seed is None else seed
     rules = Rules.for_environment(environment, rounds, seed, delay=delay, batch=batch)
     runs = RUNS if runs is None else whole(runs, "runs")
-    threads = cores() if threads is None else whole(threads, "threads", high=MOST_THREADS)
+    threads = thread_count(threads)
     explore = (
         EXPLORE if explore is None else explore if isinstance(explore, Iterable) else [explore]
     )

@@ -1,29 +1,20 @@
 """`simulate`: many runs of several algorithms, spread over threads."""
 
-import os
 import secrets
-import threading
 from collections.abc import Iterable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import Any
-
-import numpy as np
 
 from regretless.bandits.contract import Algorithm
 from regretless.bandits.naming import as_algorithm
 from regretless.base.checks import whole
-from regretless.base.progress import Progress
 from regretless.kernel import WIDTH
 from regretless.kernel.packing import words_in
 from regretless.simulation.environment import Environment
 from regretless.simulation.job import Job, Piece, Rules
 from regretless.simulation.lineup import usual_lineup
+from regretless.simulation.pieces import Cut, joined, spread, thread_count, thread_pool
 from regretless.simulation.result import Outcome, Simulation
 
-MOST_THREADS = 1024
 MOST_BYTES = 8 * 2**30
-PIECES_FOR_A_THREAD = 8  # enough that all threads finish at nearly the same time
-LEAST_ROUNDS_IN_A_PIECE = 2_000_000  # over all its runs; less would not repay setting it up
 
 
 def simulate(
@@ -62,7 +53,7 @@ def simulate(
     seed = secrets.randbelow(10**6) if seed is None else seed
     rules = Rules.for_environment(environment, rounds, seed, regret, delay, batch, switches)
     runs = whole(runs, "runs")
-    threads = cores() if threads is None else whole(threads, "threads", high=MOST_THREADS)
+    threads = thread_count(threads)
     notes = list(environment.remarks)
     if algorithms is None:
         algorithms, left_out = usual_lineup(environment, rules)
@@ -72,13 +63,13 @@ def simulate(
     jobs = [Job(as_algorithm(algorithm), environment, rules) for algorithm in algorithms]
     whole(len(jobs), "The number of algorithms")
     _check_memory(jobs, runs, threads)
-    with Progress("Simulating", len(jobs) * runs * rules.rounds, progress) as bar:
-        played = _play(jobs, runs, threads, bar)
-    return Simulation([Outcome(job, piece) for job, piece in zip(jobs, played, strict=True)], notes)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    pieces: dict[Job, dict[int, Piece]] = {job: {} for job in jobs}
+    with thread_pool(threads, jobs) as pool:
+        for finished in spread([Cut(job, 0, runs, runs) for job in jobs], pool, progress):
+            for cut, piece in finished:
+                pieces[cut.job][cut.first] = piece
+    played = (joined([piece for _, piece in sorted(pieces.pop(job).items())]) for job in jobs)
+    return Simulation(list(map(Outcome, jobs, played)), notes)
 
 
 def _check_memory(jobs: list[Job], runs: int, threads: int) -> None:
@@ -90,41 +81,3 @@ def _check_memory(jobs: list[Job], runs: int, threads: int) -> None:
             f"This needs {needed / 2**30:,.0f} GB of memory, and the most is "
             f"{MOST_BYTES // 2**30} GB. Use {advice}."
         )
-
-
-def _play(jobs: list[Job], runs: int, threads: int, bar: Progress) -> list[Piece]:
-    cuts = []
-    for job in jobs:
-        width = job.packed(runs).width  # compiles here, where Ctrl-C can stop it
-        even = runs // (PIECES_FOR_A_THREAD * threads) if threads > 1 else runs
-        size = max(1, max(even, LEAST_ROUNDS_IN_A_PIECE // job.rules.rounds) // width) * width
-        cuts.append([(first, min(size, runs - first)) for first in range(0, runs, size)])
-    stop, played = threading.Event(), _Counter()
-    with ThreadPoolExecutor(1 if jobs[0].environment.interpreted else threads) as pool:
-        try:
-            futures = [
-                [pool.submit(job.run, first, count, runs, stop, played.add) for first, count in cut]
-                for job, cut in zip(jobs, cuts, strict=True)
-            ]
-            pending: Any = [future for row in futures for future in row]
-            while pending:
-                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
-                for future in finished:
-                    future.result()
-                bar.update(played.total)
-        finally:
-            stop.set()
-            pool.shutdown(cancel_futures=True)
-    return [_joined([future.result() for future in row]) for row in futures]
-
-
-class _Counter:
-    total = 0
-
-    def add(self, count: int) -> None:
-        self.total += count  # a lost update only holds the bar back a little
-
-
-def _joined(pieces: list[Piece]) -> Piece:
-    regret, chance, pulls = zip(*pieces, strict=True)
-    return Piece(np.concatenate(regret), np.concatenate(chance), np.sum(pulls, axis=0))

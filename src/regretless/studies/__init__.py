@@ -1,0 +1,1 @@
+"""Whole grids of simulations from one file: stored, resumed, spread and reported."""
