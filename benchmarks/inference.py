@@ -43,7 +43,7 @@ def on_arrays() -> Row:
     [rival] = (row for row in rivals("evaluate") if row["rival"] == "vw-estimators")
     cost = seconds(lambda: rl.evaluate_arrays(*arrays)) * 1e9 / ARRAY_ROWS
     work = "IPS and self-normalized IPS, with checks and intervals"
-    quality = f"error {error:.4f}; theirs {rival['quality']:.4f}"
+    quality = f"error {error:.4f}; theirs {rival['quality']:.4f}, on other draws"
     return Row(work, "ns/row", cost, "vw-estimators, IPS alone", 1e9 / rival["value"], 5, quality)
 
 

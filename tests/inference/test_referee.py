@@ -1,6 +1,7 @@
 import itertools
 import math
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -163,3 +164,15 @@ def test_a_bad_decision_changes_nothing(decision, message):
     with pytest.raises(ValueError, match=message):
         referee.observe(*decision)
     assert rl.dumps(referee) == before
+
+
+def test_the_first_saved_format_still_opens():
+    text = Path(__file__).with_name("referee_v1.json").read_text()
+    saved, fresh = rl.loads(text), rl.Referee(["a", "b"], max_arms=3)
+    fresh.observe_many([0, 1] * 20, [0, 1] * 20, [[0.5, 0.5]] * 40)
+    for referee in (saved, fresh):
+        referee.observe("a", 1, [0.3, 0.7])
+    assert saved.verdict().decided_at == fresh.verdict().decided_at
+    np.testing.assert_allclose(saved.lower_bounds(), fresh.lower_bounds())
+    with pytest.raises(ValueError, match="damaged"):
+        rl.loads(text.replace('["a","b"]', '["a","b","c"]'))
