@@ -85,6 +85,11 @@ def test_probabilities_match_a_closed_form(size, arms):
     assert chances(np.column_stack([a, np.ones(arms)])) == pytest.approx(a / a.sum(), rel=1e-9)
 
 
+@pytest.mark.parametrize("b", [0.001, 0.3, 1e9])
+def test_probabilities_match_the_mirrored_closed_form(b):
+    assert chances([(1, b), (1, 3 * b)]) == pytest.approx([0.75, 0.25], abs=1e-11)
+
+
 def test_probabilities_keep_to_the_allowed_arms():
     assert chances([(2, 1), (90, 1), (1, 1)], allowed=[0, 2]) == pytest.approx([2 / 3, 0, 1 / 3])
 

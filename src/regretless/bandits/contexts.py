@@ -93,9 +93,9 @@ class Features(Saveable):
         if isinstance(context, Mapping) and rows[0] is not context:
             rows = _in_order(context, arms)
         features = self._formed(1 if rows[0] is context else 2, by_name=True)
-        if (values := features._spread(rows)) is None:
+        if (spread := features._spread(rows)) is None:
             return features._extended(rows).read(context, arms)
-        return features, values[0] if features.axes == 1 else values
+        return features, spread[0] if features.axes == 1 else spread
 
     def _formed(self, axes: int, by_name: bool) -> "Features":
         if (axes, by_name) == (self.axes, self.width > 0):

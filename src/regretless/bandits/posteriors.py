@@ -11,11 +11,12 @@ from typing import NamedTuple
 from regretless.bandits.contract import DRAWS_IN_A_ROUND, Turn
 from regretless.bandits.variates import log_odds, odds
 from regretless.base.arrays import Floats, Ints
-from regretless.kernel import exp, fma, kernel, log, minimum, normal, sqrt, where
+from regretless.kernel import any_of, exp, fma, kernel, log, maximum, minimum, normal, sqrt, where
 
 ROUNDING_DRAW = DRAWS_IN_A_ROUND - 1  # apart from any draw that picks an arm
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
-LARGEST_EXPONENT = 500.0
+LARGEST_EXPONENT = 700.0
+LONG_STEP = 100.0  # only priors far below 1 reach so far
 
 
 class Betas(NamedTuple):
@@ -56,7 +57,7 @@ class Betas(NamedTuple):
         return log(a / b), a + b, 0.5 * log(a * b / (a + b)) - LOG_ROOT_TWO_PI + correction
 
     def weight(self, arm: int) -> float:
-        return self.successes[arm] + self.failures[arm]
+        return float(self.successes[arm] + self.failures[arm])
 
     def rise(self, x: float, step: float) -> float:
         """How much higher the mean reward is at `x + step` than at `x`."""
@@ -66,9 +67,12 @@ class Betas(NamedTuple):
     def divergence(self, x: float, step: float) -> float:
         """How far a log-density of weight 1 falls below its tangent at `x`, over `step`."""
         # Reflected so that the rate is at most a half, which keeps small values accurate.
-        rate, step = _logistic(-abs(x)), where(x > 0, -step, step)
-        capped = minimum(step, LARGEST_EXPONENT)
-        return log1p(rate * _expm1(capped)) + (step - capped) - rate * step
+        x, step = -abs(x), where(x > 0, -step, step)
+        rate = _logistic(x)
+        climb = log1p(rate * _expm1(minimum(step, LONG_STEP)))
+        if any_of(step > LONG_STEP):
+            climb = where(step > LONG_STEP, _softplus(x + step) - _softplus(x), climb)
+        return climb - rate * step
 
     def smooth_span(self, x: float) -> float:
         """How far from `x` a polynomial can follow the divergence."""
@@ -86,7 +90,7 @@ class Normals(NamedTuple):
         return len(self.totals)
 
     def draw(self, arm: int, key: int, first: int) -> float:
-        precision = self.precisions[arm]
+        precision: float = self.precisions[arm]
         return fma(normal(key, first), sqrt(precision), self.totals[arm]) / precision
 
     def ranking_draw(self, arm: int, key: int, first: int) -> float:
@@ -106,7 +110,7 @@ class Normals(NamedTuple):
         return self.totals[arm] / precision, precision, 0.5 * log(precision) - LOG_ROOT_TWO_PI
 
     def weight(self, arm: int) -> float:
-        return self.precisions[arm]
+        return float(self.precisions[arm])
 
     def rise(self, x: float, step: float) -> float:
         return step
@@ -124,6 +128,11 @@ Posteriors = Betas | Normals
 @kernel
 def _logistic(x: float) -> float:
     return 1.0 / (1.0 + exp(minimum(-x, LARGEST_EXPONENT)))
+
+
+@kernel
+def _softplus(x: float) -> float:
+    return maximum(x, 0.0) + log1p(exp(-abs(x)))
 
 
 @kernel

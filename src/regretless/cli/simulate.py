@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Text = str | None
+WITH_FEATURES = "lin-ucb:intercept=true", "square-cb:intercept=true", "thompson", "uniform"
 
 
 @app.command()
@@ -89,7 +90,9 @@ def simulate(
     options = {name: value for name, value in options.items() if value is not None}
     for name in options.keys() & ({"regret", "switches"} if verdict else {"explore", "alpha"}):
         raise ValueError(f"--{name} {'does not go' if verdict else 'goes'} with --verdict.")
-    result = (rl.plan if verdict else rl.simulate)(algorithm or None, world, **options)
+    result = (rl.plan if verdict else rl.simulate)(
+        algorithm or (WITH_FEATURES if features else None), world, **options
+    )
     if plot:
         result.plot(plot)
     show(result, as_json)

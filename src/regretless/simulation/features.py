@@ -70,7 +70,7 @@ def feature_columns(sheet: Any, names: Sequence[str]) -> Floats:
     if sum(widths) > MOST_FEATURES:
         raise ValueError(
             f"The features need {sum(widths):,} columns, and the most is {MOST_FEATURES:,}. "
-            f"{names[np.argmax(widths)]!r} takes {max(widths):,}: group its rare categories."
+            f"{names[widths.index(max(widths))]!r} takes {max(widths):,}: group its rare categories."
         )
     values = _blank((sheet.rows, sum(widths)))
     for name, start in zip(names, np.cumsum([0, *widths]), strict=False):
