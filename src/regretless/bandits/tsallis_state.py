@@ -70,13 +70,14 @@ class TsallisState(NamedTuple):
         cutoff = self.pole[0] + TIE * 2.0 / (rate * rate) if self.reduced else -math.inf
         baseline = where(before <= cutoff, BASELINE, 0.0)
         estimate = (loss - baseline) / decision.probability
-        least = after = before + baseline + estimate
-        self.losses[decision.arm] = math.inf  # keeps it out of the pass over the others
+        after, least = before + baseline + estimate, math.inf
+        # The pass below adds a baseline to whatever is under the cutoff, this arm included.
+        self.losses[decision.arm] = where(after <= cutoff, after - BASELINE, after)
         for i in range(len(self.losses)):
             old = self.losses[i]
             self.losses[i] = where(turn.allows(i) & (old <= cutoff), old + BASELINE, old)
             least = minimum(self.losses[i], least)
-        self.losses[decision.arm], self.least[0] = after, least
+        self.least[0] = least
         self.foresee(0.5 * rate, before, estimate)
 
     def foresee(self, scale: float, loss: float, change: float) -> None:
