@@ -18,6 +18,7 @@ from regretless.convex.simplex import lowest, tsallis, tsallis_level
 from regretless.kernel import any_of, fma, maximum, minimum, where
 
 BASELINE = 0.5
+FEW_ARMS = 24  # up to so many, lanes set one loss sooner during a pass than on its own
 TIE = 1 + 1e-12  # a probability of exactly η² has a baseline, however it was rounded
 
 
@@ -70,15 +71,21 @@ class TsallisState(NamedTuple):
         cutoff = self.pole[0] + TIE * 2.0 / (rate * rate) if self.reduced else -math.inf
         baseline = where(before <= cutoff, BASELINE, 0.0)
         estimate = (loss - baseline) / decision.probability
-        after, least = before + baseline + estimate, math.inf
-        # The pass below adds a baseline to whatever is under the cutoff, this arm included.
-        self.losses[decision.arm] = where(after <= cutoff, after - BASELINE, after)
-        for i in range(len(self.losses)):
-            old = self.losses[i]
-            self.losses[i] = where(turn.allows(i) & (old <= cutoff), old + BASELINE, old)
-            least = minimum(self.losses[i], least)
-        self.least[0] = least
+        self.add_baselines(turn, cutoff, decision.arm, before + baseline + estimate)
         self.foresee(0.5 * rate, before, estimate)
+
+    def add_baselines(self, turn: Turn, cutoff: float, arm: int, its_loss: float) -> None:
+        """Add a baseline to each allowed loss up to `cutoff`, but set `arm`'s to `its_loss`."""
+        in_passing, least = len(self.losses) <= FEW_ARMS, math.inf
+        if not in_passing:
+            self.losses[arm] = where(its_loss <= cutoff, its_loss - BASELINE, its_loss)
+        for i in range(len(self.losses)):
+            loss = self.losses[i]
+            loss = where(turn.allows(i) & (loss <= cutoff), loss + BASELINE, loss)
+            if in_passing:
+                loss = where(arm == i, its_loss, loss)
+            self.losses[i], least = loss, minimum(loss, least)
+        self.least[0] = least
 
     def foresee(self, scale: float, loss: float, change: float) -> None:
         """Move the forecast for a `change` in one arm's `loss`, to second order."""
