@@ -3,7 +3,7 @@
 from regretless.base.arrays import Floats
 from regretless.kernel import kernel, minimum, where
 
-MOST_SCANNED = 32  # up to so many sums, reading all is quicker than halving
+MOST_SCANNED = 16  # up to so many sums, reading all is quicker than halving
 
 
 @kernel
