@@ -68,9 +68,10 @@ def feature_columns(sheet: Any, names: Sequence[str]) -> Floats:
     labels = {name: sheet.labels(name) for name in names if sheet.kind(name) != "number"}
     widths = [len(labels[name].words) if name in labels else 1 for name in names]
     if sum(widths) > MOST_FEATURES:
+        width, widest = max(zip(widths, names, strict=True))
         raise ValueError(
             f"The features need {sum(widths):,} columns, and the most is {MOST_FEATURES:,}. "
-            f"{names[widths.index(max(widths))]!r} takes {max(widths):,}: group its rare categories."
+            f"{widest!r} takes {width:,}: group its rare categories."
         )
     values = _blank((sheet.rows, sum(widths)))
     for name, start in zip(names, np.cumsum([0, *widths]), strict=False):
