@@ -5,6 +5,8 @@ import pytest
 
 import regretless as rl
 from regretless.bandits.boards import MOST_ARMS_SCANNED
+from regretless.bandits.contract import Problem
+from regretless.bandits.learner import Learner
 
 
 @pytest.mark.parametrize("arms", [4, MOST_ARMS_SCANNED + 11])
@@ -37,6 +39,20 @@ def test_dropped_arms_stand_in_by_merit_and_return_when_the_best_has_gone():
     assert bandit.probabilities(allowed=[0, 1]).tolist() == [0, 1, 0]
     bandit.remove_arm(2)
     assert bandit.probabilities().tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("arm", "loss", "expected"), [(0, 0.7, [0, 1]), (0, 0.0, [1, 0]), (1, 1.0, [1, 0])]
+)
+def test_a_drop_stands_only_while_revised_rewards_support_it(arm, loss, expected):
+    learner = Learner(rl.SuccessiveElimination(0.01), Problem(2, 100), key=1)
+    losses = [0.8, 0.2]
+    for round, played in enumerate([0, 1, 1], start=1):
+        learner.choose(round, False, played)
+        learner.learn(round, played, 1.0, 0.0, losses[played])
+    for round in [[1], [2, 3]][arm]:
+        learner.revise(round, arm, 1.0, 0.0, losses[arm], loss)
+    assert learner.distribution(4).tolist() == expected
 
 
 def test_it_pays_far_less_than_explore_then_commit_when_gaps_differ():

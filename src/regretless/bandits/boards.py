@@ -36,7 +36,7 @@ class Lines(NamedTuple):
         return fma(self.slopes[row], level, self.offsets[row])
 
     def slope(self, row: int) -> float:
-        return self.slopes[row]
+        return float(self.slopes[row])
 
     def put(self, row: int, offset: float, slope: float) -> None:
         self.offsets[row], self.slopes[row] = offset, slope
@@ -52,7 +52,7 @@ class OctetLines(NamedTuple):
         return fma(self.slope(arm), level, self.offsets[arm >> 3, arm & 7])
 
     def slope(self, arm: int) -> float:
-        return self.slopes[arm >> 3, arm & 7]
+        return float(self.slopes[arm >> 3, arm & 7])
 
     def put(self, arm: int, offset: float, slope: float) -> None:
         self.offsets[arm >> 3, arm & 7], self.slopes[arm >> 3, arm & 7] = offset, slope
@@ -83,22 +83,18 @@ class Scan(NamedTuple):
             reached = where(score >= top, reached | (1 << i), reached)
             top, second = _top_two(top, second, score)
         # From the first leader on, only its equals have reached the top.
-        if not any_of(reached >> arm > 1):
-            return lead_of(turn, arm, 1, top), second
-        ties = count_bits(reached >> arm)
-        return lead_of(
-            turn,
-            arm + nth_bit(reached >> arm, tie_break(turn, ties), len(self.lines.offsets)),
-            ties,
-            top,
-        ), second
+        tied, ties = reached >> arm, 1
+        if any_of(tied > 1):
+            ties = count_bits(tied)
+            arm += nth_bit(tied, tie_break(turn, ties), len(self.lines.offsets))
+        return lead_of(turn, arm, ties, top), second
 
 
 class Blocks(NamedTuple):
     """For many arms: a pass over blocks of them, each summed up in two lines.
 
     A block's *winner* is the line that was its highest when it was last surveyed, and its
-    *members* are the arms with that very line. Its *ceiling* stays above all its other arms at
+    *members* are the arms that tied with it. Its *ceiling* stays above all its other lines at
     every later level: it starts at the highest of them, and rises with the steepest. So a block
     whose ceiling is below the best winner hides no leader. Any other block is surveyed afresh.
     """
@@ -176,14 +172,13 @@ def blank_board(arms: int, score: float = math.inf) -> Scan | Blocks:
     """A board on which every arm has the same `score`."""
     if arms <= MOST_ARMS_SCANNED:
         return Scan(_flat(arms, score))
+    # Near the square root, a survey and the pass over blocks cost about the same.
     size = 8 * min(math.ceil(math.sqrt(arms) / 12), MOST_BITS // 8)
     blocks = math.ceil(arms / size)
     lines = OctetLines(octets(blocks * size // 8), octets(blocks * size // 8))
     lines.offsets.flat[:arms], lines.offsets.flat[arms:] = score, -math.inf
-    members = np.zeros(blocks, np.int64)
-    return Blocks(
-        lines, size, _flat(blocks, -math.inf), members, _flat(blocks, math.inf), np.zeros(1)
-    )
+    winners, ceilings = _flat(blocks, -math.inf), _flat(blocks, math.inf)  # none is surveyed yet
+    return Blocks(lines, size, winners, np.zeros(blocks, np.int64), ceilings, np.zeros(1))
 
 
 def _flat(rows: int, height: float) -> Lines:

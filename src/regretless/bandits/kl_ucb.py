@@ -102,7 +102,7 @@ class KlState(NamedTuple):
         From the anchor on, the second derivative of y is no larger in size than slope / anchor.
         """
         anchor, slope = self.tangents.rule.anchor[0], self.tangents.board.lines.slope(arm)
-        sag = slope * (budget - anchor) * (budget - anchor) / (2.0 * anchor)
+        sag: float = slope * (budget - anchor) * (budget - anchor) / (2.0 * anchor)
         return tangent * (1.0 - ROUNDING) - sag
 
     def _score_contenders(self, turn: Turn, budget: float) -> None:

@@ -15,6 +15,7 @@ from regretless.base.arrays import Floats, Ints
 from regretless.kernel import any_of, maximum, minimum, sqrt, where
 
 DROPPED = -math.inf
+UNJUDGED = 1.0  # no arm has this score
 
 
 class SuccessiveElimination(Algorithm):
@@ -23,8 +24,8 @@ class SuccessiveElimination(Algorithm):
     Rule: a sweep pulls each remaining arm once, in random order. After m sweeps, an arm is dropped
     if its mean is more than 2c below the best, where c = sigma sqrt(2 ln(2nT^2) / m) for n arms
     and the horizon T, which it must know. Where counts differ, each arm has its own c. If only
-    dropped arms are allowed, it plays the one with the best mean. Adding or removing an arm gives
-    them all a new hearing; revising a reward does not.
+    dropped arms are allowed, it plays the one with the best mean. They get a new hearing when
+    an arm is added or removed, or a reward is revised in their favour.
 
     Guarantee: on steady, sigma-sub-Gaussian arms, the best survives with probability at least
     1 - 1/T, and regret <= sum_i (32 sigma^2 ln(2nT^2) / gap_i + gap_i) + max_i gap_i.
@@ -50,7 +51,7 @@ class SuccessiveElimination(Algorithm):
             board=blank_board(arms, 0.0),
             handicaps=np.zeros(arms),
             left=np.full(1, arms),
-            sweep=np.ones(1),
+            sweep=np.full(1, UNJUDGED),
             scores=np.zeros(arms),
         )
 
@@ -126,6 +127,16 @@ class Sweeps(NamedTuple):
 
     def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
         self.tally.add(decision.arm, 0.0, loss - old_loss)
+        # A drop may have rested on the old loss. Any that is still deserved happens again at once.
+        helps_dropped = where(self.handicaps[decision.arm] == 0, loss > old_loss, loss < old_loss)
+        appeal = helps_dropped & (self.left[0] < len(self.scores))
+        if any_of(appeal):
+            for arm in range(len(self.scores)):
+                self.handicaps[arm] = where(appeal, 0.0, self.handicaps[arm])
+                self.board.lines.put(arm, self.handicaps[arm] - self.tally.pulls[arm], 0.0)
+            self.board.forget()
+            self.left[0] = where(appeal, len(self.scores), self.left[0])
+            self.sweep[0] = where(appeal, UNJUDGED, self.sweep[0])
 
     def inherit(self, old: "Sweeps", kept: Ints, round: int) -> None:
         self.tally.inherit(old.tally, kept)
