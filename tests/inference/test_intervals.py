@@ -64,3 +64,22 @@ def test_intervals_are_finite_nested_and_hold_their_estimate(rows):
     )
     assert -1e-9 <= wide.low <= narrow.low + 1e-4 and narrow.high - 1e-4 <= wide.high <= 1 + 1e-9
     assert narrow.value is None or narrow.low <= narrow.value <= narrow.high
+
+
+@pytest.mark.parametrize("probability", [1e-3, 1e-5, 1e-7, 1e-9, 1e-12, 1e-30, 1e-90])
+@pytest.mark.parametrize("reward", [0, 1])
+def test_one_enormous_weight_never_gives_false_confidence(probability, reward):
+    rng = np.random.default_rng(0)
+    log = {"arm": rng.integers(2, size=3000), "probability": np.full(3000, 0.5)}
+    log["reward"] = rng.random(3000) < 0.3
+    log["probability"][1000], log["reward"][1000] = probability, reward
+    result = rl.evaluate(log, ["logged", "uniform"]).policies[1]
+    assert all(each.low < 0.3 < each.high for each in result.estimates.values())
+    assert result.difference.low < 0 < result.difference.high and result.warnings
+
+
+@pytest.mark.parametrize("reward", [0, 1])
+def test_rewards_that_never_vary_lie_in_every_interval(reward):
+    log = {"arm": [0, 1] * 500, "probability": [0.5] * 1000, "reward": [reward] * 1000}
+    for each in rl.evaluate(log, 1).estimates.values():
+        assert each.low <= reward <= each.high < each.low + 0.02

@@ -50,10 +50,8 @@ def log_options(
     **columns: str | None,
 ) -> dict[str, Any]:
     """The keywords that `evaluate` and `verdict` share."""
-    from regretless.files.logs.chances import parse_shares
-
     return {
-        "split": None if split is None else parse_shares(split),
+        "split": split,
         "reward_range": None if reward_range is None else numbers(reward_range, "--reward-range"),
         "skip_bad_rows": skip_bad_rows,
         "day_first": day_first,

@@ -119,7 +119,8 @@ class Weighing:
             "snips": (snips, ends),
         }
         if self._robust:
-            if not self.is_uncovered:
+            # If all rewards are at one end, the model's first guesses would be the only scatter.
+            if not self.is_uncovered and 1e-12 < (snips or 0) < 1 - 1e-12:
                 corners[:, 0] -= self.direct * corners[:, 1]
                 ends = _clipped(self._robust.interval(corners, confidence), 0.0)
             values |= {"dm": (self.direct, ends), "dr": (self._robust.mean, ends)}

@@ -24,6 +24,7 @@ from regretless.kernel import compiled, kernel
 SIDE = 256
 SMALLEST_CELL = (1023 - 14) * 4
 COUNT, SCORE, CONTROL, SCORE_SQUARED, PRODUCT, CONTROL_SQUARED = range(6)
+WILD_CONTROL = 1e4  # with a mean so far from 0, rounding would swamp the bounds
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -50,6 +51,8 @@ class Scores:
     def interval(self, corners: Floats, confidence: float) -> tuple[float, float]:
         """Bounds on the mean score. `corners` holds a (score, control) in each row."""
         cells = self._cells()
+        if abs(cells[:, COUNT] @ cells[:, CONTROL]) > WILD_CONTROL * cells[:, COUNT].sum():
+            return -math.inf, math.inf
         misfit = _misfit(cells, corners[:, 1].min(), corners[:, 1].max())
         normal = NormalDist().inv_cdf(0.5 + confidence / 2)
         student = normal + (normal**3 + normal) / (4 * cells[:, COUNT].sum())

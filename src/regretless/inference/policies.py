@@ -17,7 +17,6 @@ from regretless.base.saving import loads
 from regretless.base.settings import _import_class
 from regretless.files.frames import spelled
 from regretless.files.logs import Log
-from regretless.files.logs.chances import parse_shares
 from regretless.files.text import existing
 from regretless.inference import targets
 from regretless.inference.replay import replay
@@ -118,7 +117,7 @@ def _spelled_target(text: str, setting: Setting) -> Target:
         case _ if text.lower().endswith(".json"):
             return _as_target(Path(text), setting)
         case _ if re.match(r"[^:=]+=", text):
-            return targets.fixed(text, log, parse_shares(text))
+            return targets.fixed(text, log, text)
         case _ if text in log.sheet.names:
             is_choice = log.sheet.kind(text) == "text"
             return (targets.from_choices if is_choice else targets.from_column)(log, text)

@@ -30,7 +30,7 @@ class Target(NamedTuple):
     note: str | None = None
 
 
-def fixed(name: str, log: Log, mix: Mapping[Any, float]) -> Target:
+def fixed(name: str, log: Log, mix: Mapping[Any, float] | str) -> Target:
     by_arm = shares(mix, f"The policy {name}")
     vector = np.array([by_arm.pop(arm, 0.0) for arm in log.arms])
     note = f"The log has no arm {listed(by_arm)}. It has: {listed(log.arms)}." if by_arm else None

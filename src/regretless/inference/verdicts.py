@@ -24,7 +24,7 @@ VISITOR_COLUMNS = ("visitor", "visitor_id", "user", "user_id")
 def verdict(
     log: Any,
     *,
-    split: Mapping[Any, float] | None = None,
+    split: Mapping[Any, float] | str | None = None,
     reward_range: tuple[float, float] | None = None,
     alpha: float = 0.05,
     max_arms: int | None = None,

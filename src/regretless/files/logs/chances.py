@@ -31,8 +31,11 @@ def sum_tolerance(arms: int) -> float:
     return min(ROUNDING * arms, MOST_ROUNDING) + 1e-9
 
 
-def shares(given: Mapping[Any, float], name: str) -> dict[str, float]:
-    """Probabilities by arm, from fractions or percentages."""
+def shares(given: object, name: str) -> dict[str, float]:
+    """Probabilities by arm, from a dict or text of fractions or percentages."""
+    given = _parsed(given) if isinstance(given, str) else given
+    if not isinstance(given, Mapping) or not given:
+        raise ValueError(f"{name} must give shares by arm, as {{'a': 0.5, 'b': 0.5}} does.")
     values = {
         spelled(arm): within(share, f"{name}'s share of {arm}", 0) for arm, share in given.items()
     }
@@ -42,7 +45,7 @@ def shares(given: Mapping[Any, float], name: str) -> dict[str, float]:
     return {arm: share / total for arm, share in values.items()}
 
 
-def parse_shares(text: str) -> dict[str, float]:
+def _parsed(text: str) -> dict[str, float]:
     """From "a=0.2,b=0.8", in which a share may also be written 20% or 1/5."""
     pairs = [part.rpartition("=") for part in text.split(",")]
     try:
@@ -79,7 +82,7 @@ def read(
     named: dict[str, str],
     logged: list[str],
     codes: Ints,
-    split: Mapping[Any, float] | None,
+    split: Mapping[Any, float] | str | None,
 ) -> Chances:
     sheet = screen.sheet
     stated = screen.probabilities(named["probability"], False) if "probability" in named else None

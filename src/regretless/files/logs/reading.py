@@ -33,7 +33,7 @@ def read_log(
     source: Any,
     *,
     columns: Mapping[str, str] | None = None,
-    split: Mapping[Any, float] | None = None,
+    split: Mapping[Any, float] | str | None = None,
     skip_bad_rows: bool = False,
     day_first: bool | None = None,
 ) -> Log:
