@@ -71,7 +71,7 @@ class Replica(Saveable):
         """
         features, learner, values, mask = self.features, self.learner, None, None
         if sum(allowed) < len(self.arms):
-            mask = np.frombuffer(allowed.ljust(len(self.arms), b"\0"), np.uint8) * 1.0
+            mask = np.frombuffer(allowed.ljust(len(self.arms), b"\0"), np.uint8).astype(float)
         if known := self.features:
             if context is None:
                 raise ValueError(f"{learner.algorithm.name} needs a context with each decision.")

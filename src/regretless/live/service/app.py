@@ -1,5 +1,6 @@
 """One worker's application."""
 
+import gc
 import logging
 import os
 from collections.abc import AsyncIterator
@@ -53,5 +54,9 @@ def build() -> FastAPI:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # Requests that wait for a commit outlive young collections, which then set off full ones,
+    # over all of Numba's objects.
+    gc.freeze()
+    gc.set_threshold(20_000)
     yield
     app.state.hub.store.close()

@@ -24,10 +24,10 @@ class EvaluationContext(BaseModel):
 
     model_config = ConfigDict(strict=True, allow_inf_nan=False)
 
-    targetingKey: str | None = Field(None, description="The visitor's key.")
-    features: Context | None = Field(None, description="The decision's context.")
+    targetingKey: str | None = Field(default=None, description="The visitor's key.")
+    features: Context | None = Field(default=None, description="The decision's context.")
     allowed: Arms | None = None
-    experiments: list[str] | None = Field(None, description="In bulk, evaluate only these.")
+    experiments: list[str] | None = Field(default=None, description="In bulk, evaluate only these.")
 
 
 class Evaluation(BaseModel):

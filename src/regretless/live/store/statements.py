@@ -43,6 +43,10 @@ def _latest(kind: str) -> sa.ScalarSelect[Any]:
     )
 
 
+def _insert(table: sa.TableClause) -> sa.Insert:
+    return table.insert().values({column: given(column.name) for column in table.c})
+
+
 def _outcomes(*columns: Any) -> sa.Select[Any]:
     return sa.select(*columns).where(events.c.experiment == given("experiment"), _span)
 
@@ -57,7 +61,7 @@ class Statements(NamedTuple):
     plan: Any = sa.select(experiments.c.plan).where(experiments.c.id == given("experiment"))
     register: Any = experiments.insert().values(name=given("name"), plan=given("plan"))
 
-    append: Any = events.insert().values({column: given(column.name) for column in events.c})
+    append: Any = _insert(events)
     cut_after: Any = events.delete().where(
         events.c.experiment == given("experiment"), events.c.step > given("step")
     )
@@ -89,7 +93,7 @@ class Statements(NamedTuple):
 
     snapshot: Any = sa.select(snapshots.c.state).where(_snapshot)
     forget: Any = snapshots.delete().where(_snapshot)
-    remember: Any = snapshots.insert().values({c: given(c.name) for c in snapshots.c})
+    remember: Any = _insert(snapshots)
 
 
 def compiled_for(dialect: sa.Dialect) -> Statements:
