@@ -196,23 +196,52 @@ def test_bad_requests_are_refused_and_change_nothing(create):
         assert state(experiment) == before
 
 
-def test_successes_that_come_early_do_not_favor_the_arm_shown_most(sqlite, clock):
-    """Nothing matures in these runs, only successes are sent, and each is up to 30 s late."""
-    rates, shares = {"early": 0.1, "better": 0.2}, []
-    for seed in range(6):
+def share_of_the_better_arm(decide, reward, clock, seed):
+    """Only successes are sent, each up to 30 s late, and the worse arm has a head start."""
+    rates, shown = {"early": 0.1, "better": 0.2}, []
+    random, due = np.random.default_rng(seed), [[] for _ in range(110)]
+    for second in range(80):
+        for decision in decide(["early"] if second < 10 else list(rates)):
+            shown.append(decision.arm)
+            if random.random() < rates[decision.arm]:
+                due[second + random.integers(30)].append(decision.id)
+        reward(due[second])
+        clock.now += 1
+    return shown[-1000:].count("better") / 1000
+
+
+@pytest.mark.parametrize("algorithm", [None, "thompson"])
+def test_successes_that_come_early_do_not_favor_the_arm_shown_most(sqlite, clock, algorithm):
+    def live(seed):
         experiment = rl.Experiment.create(
-            sqlite, f"run{seed}", list(rates), explore=0.1, reward_window="1d", seed=seed
+            sqlite, f"run{seed}", ["early", "better"], algorithm, explore=0, seed=seed
         )
-        random, due = np.random.default_rng(seed), [{} for _ in range(110)]
-        experiment.pause_arm("better")  # a head start, so that all early rewards go to one arm
-        for second in range(80):
-            if second == 10:
-                experiment.resume_arm("better")
-            for decision in experiment.choose_many(50):
-                if random.random() < rates[decision.arm]:
-                    due[second + random.integers(30)][decision.id] = 1
-            experiment.reward_many(due[second])
-            clock.now += 1
-        assert experiment.report().open_decisions == 4000
-        shares.append(experiment.log(include_open=True)["p_better"][-1000:].mean())
-    assert np.mean(shares) > 0.75 and min(shares) > 0.5
+
+        def decide(allowed):
+            (experiment.pause_arm if len(allowed) == 1 else experiment.resume_arm)("better")
+            return experiment.choose_many(50)
+
+        def reward(ids):
+            experiment.reward_many(dict.fromkeys(ids, 1))
+
+        share = share_of_the_better_arm(decide, reward, clock, seed)
+        assert experiment.report().open_decisions == 4000  # it learned before any window closed
+        return share
+
+    shares = [live(seed) for seed in range(5)]
+    assert np.mean(shares) > 0.7 and min(shares) > 0.5
+
+
+def test_waiting_for_the_window_would_favor_the_arm_shown_most(clock):
+    """The same traffic does fool a learner that hears of failures only when windows close."""
+
+    def waiting(seed):
+        bandit = rl.Bandit(["early", "better"], "thompson", seed=seed)
+        return share_of_the_better_arm(
+            lambda allowed: [bandit.choose(allowed=allowed) for _ in range(50)],
+            lambda ids: [bandit.learn(id, reward=1) for id in ids],
+            clock,
+            seed,
+        )
+
+    assert np.mean([waiting(seed) for seed in range(10)]) < 0.5

@@ -2,14 +2,18 @@
 
 import multiprocessing
 import pickle
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from live.helpers import play, run_sql, set_reachable, state
 
 import regretless as rl
+from regretless.bandits.naming import as_algorithm
+from regretless.base.settings import catalogue
 
 RATES = {"a": 0.2, "b": 0.5, "c": 0.3, "d": 0.4}
 WORKER = """
@@ -116,6 +120,27 @@ def test_an_experiment_crosses_a_fork_and_a_pickle(create):
     is_closed.set()
     child.join()
     assert pickle.loads(pickle.dumps(experiment)).report().decisions == 11
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", catalogue(rl.Algorithm))
+def test_every_algorithm_runs_live_and_replays_or_is_refused_by_name(sqlite, clock, name):
+    needs = {"explore-then-commit": ":gap=0.3"}
+    try:
+        algorithm = as_algorithm(name + needs.get(name, ""))
+        experiment = rl.Experiment.create(sqlite, "trial", 3, algorithm, horizon=2000, seed=1)
+    except ValueError as refusal:
+        assert re.match(f"{name}.* (needs every arm's loss|has no revise)", str(refusal))
+        return
+    random, waiting = np.random.default_rng(0), []
+    for number in range(700):
+        waiting.append(experiment.choose(context=algorithm.example_context(3, random)))
+        if number >= 20 and random.random() < (0.1, 0.2, 0.9)[(oldest := waiting[-21]).arm]:
+            experiment.reward(oldest, 1)
+    clock.now += 3600
+    assert experiment.report().winner == 2
+    assert state(rl.Experiment.open(sqlite, "trial")) == state(experiment)
+    assert_follows_from_its_log(experiment)
 
 
 @pytest.mark.parametrize("algorithm", [None, "thompson", "ucb1"])

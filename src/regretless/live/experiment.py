@@ -105,6 +105,7 @@ class Experiment:
         check_experiment_name(name)
         trial = plan.new_learner()
         trial.require("revise", "run a live experiment, where rewards come late")
+        dumps(trial)  # a state that cannot be saved must be refused now, not at the first snapshot
         for note in plan.algorithm.notes(trial.problem):
             logging.getLogger("regretless").warning(note)
         warm_up()
