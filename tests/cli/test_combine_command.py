@@ -32,4 +32,4 @@ def test_a_week_of_use(command, tmp_path):
 
 def test_the_input_is_never_overwritten(command):
     done = command("combine", "a.csv", "--outcome", "y", "--out", "./a.csv", status=2)
-    assert "--out would overwrite FILE" in done.stderr
+    assert "would overwrite" in done.stderr

@@ -117,3 +117,9 @@ def test_a_polytope_that_spells_the_simplex_acts_like_it():
 def test_empty_domains_and_bad_settings_are_refused(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+@pytest.mark.parametrize("size", [1e200, 1e-200])
+def test_a_ball_projects_points_whose_squares_do_not_fit(size):
+    nearest = rl.Ball(2, radius=size / 10).project([3 * size, 4 * size])
+    assert nearest / size == pytest.approx([0.06, 0.08])

@@ -258,3 +258,46 @@ def test_bulk_reading_equals_reading_row_by_row(tmp_path, monkeypatch, rows, lin
         return found
 
     np.testing.assert_equal(reading(0), reading(10**9))
+
+
+def test_amounts_may_carry_one_currency_sign(read):
+    sheet = read("a;b;c\n$1,234.50;1.234,5 €;£1\n-$2;-2 €;€2\n")
+    assert sheet.numbers("a").tolist() == sheet.numbers("b").tolist() == [1234.5, -2]
+    with pytest.raises(ValueError, match="'€2' at row 3, column 'c'.* another currency"):
+        sheet.numbers("c")
+
+
+@pytest.mark.parametrize("days", [3, 60, 366])
+def test_days_of_a_month_are_not_taken_for_years(days):
+    words = pd.date_range("2024-01-01", periods=days).strftime("%b-%d").tolist()
+    with pytest.raises(ValueError, match="'Jan-01' at row 0.* is not a date"):
+        read_sheet({"day": words}).times("day")
+
+
+PLAIN_CELLS = ["1", "-2.5e3", "0.1234567890123456789", "", "x", '"a,b"', '"7"', '""', "nan", "'=1"]
+ODD_CELLS = [*CELLS, '"a"b', 'a"b', '"a', ' "a"', " '=1", "1_0", "inf", "#", "Total", "é", "\x0c"]
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.lists(st.sampled_from(PLAIN_CELLS), min_size=2, max_size=2), max_size=4),
+    st.lists(st.lists(st.sampled_from(ODD_CELLS), min_size=1, max_size=3), max_size=2),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_reading_in_batches_equals_reading_row_by_row(tmp_path, plain, odd, line_end):
+    lines = ["a,b", *["1,2.5"] * 101, *map(",".join, plain + odd)]
+    (tmp_path / "a.csv").write_bytes(line_end.join(lines).encode())
+
+    def texts(sheet, name):
+        labels = sheet.labels(name)
+        return labels.spread(np.array(labels.words, object), "")
+
+    def reading(read, column):
+        try:
+            return np.concatenate([column(sheet) for sheet in list(read(tmp_path / "a.csv"))])
+        except ValueError as error:
+            return str(error)
+
+    for column in (lambda sheet: texts(sheet, "a"), lambda sheet: sheet.numbers("b", missing=True)):
+        whole = reading(lambda path: [read_sheet(path)], column)
+        np.testing.assert_equal(reading(lambda path: read_batches(path, cells=100), column), whole)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from regretless.sequential.series import read_series
@@ -8,7 +9,11 @@ GENERATOR = np.random.default_rng(0)
 LOAD = GENERATOR.normal(55_000, 9_000, ROWS)
 DATA = {"load": LOAD, "a": LOAD + GENERATOR.normal(0, 900, ROWS), "b": (LOAD * 1.02).round()}
 WEEKS = np.datetime64("2007-11-12") + 7 * np.arange(ROWS)
+MONTHS = pd.period_range("1998-03", periods=ROWS, freq="M")
+QUARTERS = pd.period_range("2010Q2", periods=ROWS, freq="Q")
 SPELLINGS = {
+    **{spelling: MONTHS.strftime(spelling).tolist() for spelling in ("%b-%y", "%m/%Y", "%YM%m")},
+    "quarters": QUARTERS.strftime("Q%q %Y").tolist(),
     "iso": WEEKS.astype(str).tolist(),
     "typed": WEEKS,
     "digits": [int(str(day).replace("-", "")) for day in WEEKS],
@@ -43,6 +48,11 @@ def test_dates_order_the_rows_and_are_not_data(name, spelling, order):
         {"t": np.arange(ROWS) + 990},
         {"week": np.arange(ROWS) + 1},
         {"issued": WEEKS - 7, "target": WEEKS},
+        {"year": MONTHS.year, "month": MONTHS.strftime("%B")},
+        {"year": QUARTERS.year, "quarter": QUARTERS.strftime("Q%q")},
+        {"Jahr": MONTHS.year, "Monat": MONTHS.month},
+        {"when": [f"Week {number}" for number in range(ROWS)]},
+        {"day": pd.date_range("2024-01-15", periods=ROWS).strftime("%d-%b")},
     ],
 )
 def test_other_ways_to_say_when(columns):
@@ -58,6 +68,9 @@ def test_other_ways_to_say_when(columns):
         {"StoreID": np.full(ROWS, 17)},
         {"n": np.arange(ROWS)},
         {"region": ["north"] * ROWS},
+        {"machine": ["M4", "M3", "M2", "M1"] * 10},
+        {"month": MONTHS.strftime("%b")},
+        {"a error": DATA["a"] - LOAD},
         {"spare": np.full(ROWS, np.nan)},
     ],
 )
@@ -72,7 +85,11 @@ def test_a_forecast_may_have_a_calendar_word_in_its_name():
 
 
 @pytest.mark.parametrize(
-    "values", [np.arange(ROWS) % 2, GENERATOR.integers(1, 9, ROWS), ["?"] * 39 + ["55000"]]
+    "values",
+    [
+        *(np.arange(ROWS) % 2, GENERATOR.integers(1, 9, ROWS), ["?"] * 39 + ["55000"]),
+        *(GENERATOR.normal(12, 4, ROWS), 2021 + np.arange(ROWS) / 12),
+    ],
 )
 def test_an_unclear_column_is_asked_about(values):
     with pytest.raises(ValueError, match="whether 'c' is among the experts.*--experts a,b"):
@@ -92,6 +109,7 @@ def test_a_repeated_date_is_refused_with_both_places():
     ("columns", "message"),
     [
         ({"year": 2009 - np.arange(ROWS) // 15}, "may be newest first"),
+        ({"month": MONTHS.strftime("%b")[::-1]}, "may be newest first"),
         ({"issued": WEEKS[::-1], "target": WEEKS}, "different orders"),
     ],
 )
@@ -115,3 +133,13 @@ def test_without_an_outcome_whole_numbers_among_fractions_are_asked_about():
 def test_a_forecast_may_rise_evenly_if_the_outcome_does():
     table = {"y": [11, 19, 32], "a": [10, 20, 30], "b": [12, 18, 35]}
     assert read_series(table, noun="experts", outcome="y").names == ["a", "b"]
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_weeks_that_start_again_cannot_order_the_rows(order):
+    with pytest.raises(ValueError, match="'week' starts again"):
+        read({"week": (np.arange(ROWS) + 30) % 52 + 1}, order, date="week")
+
+
+def test_a_model_may_have_error_in_its_name():
+    assert read({"error correction": LOAD + 500}).names == ["error correction", "a", "b"]

@@ -1,6 +1,5 @@
 """`regretless combine`."""
 
-from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,12 +61,11 @@ def combine(
 ) -> None:
     """Combine several forecasts into one, with weights learned from past outcomes."""
     from regretless.base.saving import dumps
-    from regretless.files.writing import sheet_path
+    from regretless.files.writing import refuse_overwriting, sheet_path
     from regretless.sequential.combining import job
 
-    _refuse_shared_files({"FILE": file, "--state": state, "--out": out, "--plot": plot})
-    if out:
-        sheet_path(out)
+    refuse_overwriting(out and sheet_path(out), file, state)
+    refuse_overwriting(state, file, plot)
     result = job.combine(
         file,
         outcome,
@@ -100,10 +98,3 @@ def _saved(state: Path) -> Any:
         return loads(state.read_bytes())
     except ValueError as error:
         raise ValueError(f"Cannot continue from {state}. {error}") from None
-
-
-def _refuse_shared_files(paths: dict[str, Path | None]) -> None:
-    given = {option: path.resolve() for option, path in paths.items() if path}
-    for first, second in combinations(given, 2):
-        if given[first] == given[second]:
-            raise ValueError(f"{second} would overwrite {first}: both are {paths[first]}.")

@@ -49,11 +49,10 @@ def portfolio(
     """Run an online portfolio through past prices, beside the best fixed ones."""
     from regretless.base.settings import parse
     from regretless.convex.recipes.recipe import Recipe
-    from regretless.files.writing import sheet_path
+    from regretless.files.writing import refuse_overwriting, sheet_path
     from regretless.sequential.portfolio import portfolio
 
-    if out and sheet_path(out).exists() and file.exists() and out.samefile(file):
-        raise ValueError(f"--out would overwrite the prices in {file}. Give another name.")
+    refuse_overwriting(out and sheet_path(out), file)
     result = portfolio(
         file,
         parse(algorithm, Recipe),  # type: ignore[type-abstract]

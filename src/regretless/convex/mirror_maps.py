@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from regretless.base.arrays import Floats
-from regretless.convex.simplex import softmax, tsallis
-from regretless.kernel import compiled, kernel
+from regretless.convex.simplex import tsallis
+from regretless.kernel import compiled, exp, kernel
 
 # Squares of numbers up to this size can be summed without overflow.
 LARGEST = 1e150
@@ -31,14 +29,6 @@ def _largest(values: Floats) -> float:
     return float(max(even, odd))
 
 
-@kernel
-def _negated(theta: Floats) -> Floats:
-    losses = np.empty(len(theta))
-    for i in range(len(theta)):
-        losses[i] = -theta[i]
-    return losses
-
-
 @compiled
 def norm(values: Floats, order: float) -> float:
     """The l_order norm, for a finite order above 1."""
@@ -46,7 +36,9 @@ def norm(values: Floats, order: float) -> float:
     if order == 2:
         for value in values:
             total += value * value
-        return math.sqrt(total)
+        if LARGEST**-2 < total < math.inf:
+            return math.sqrt(total)
+        total = 0.0
     for value in values:
         top = max(top, abs(value))
     if top == 0:
@@ -94,12 +86,18 @@ def project_on_simplex(theta: Floats, point: Floats) -> None:
 
 @compiled
 def entropy_on_simplex(theta: Floats, point: Floats) -> None:
-    softmax(_negated(theta), 1.0, point)
+    """`softmax` of a long vector: with the sum kept apart, the exponentials are vectorized."""
+    top = _largest(theta)
+    for i in range(len(theta)):
+        point[i] = exp(theta[i] - top)
+    share = 1.0 / point.sum()
+    for i in range(len(theta)):
+        point[i] *= share
 
 
 @compiled
 def tsallis_on_simplex(theta: Floats, point: Floats) -> None:
-    tsallis(_negated(theta), 1.0, point, 1.0)
+    tsallis(-theta, 1.0, point, 1.0)
 
 
 @compiled

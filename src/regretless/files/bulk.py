@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless.files import database
-from regretless.files.cells import TIME, Cells, Labels
+from regretless.files.cells import TIME, Cells, Labels, Query
 from regretless.files.database import literal, one_file
 from regretless.files.dates import ISO_DATE
 from regretless.files.delimited import Delimited, split
@@ -99,6 +99,9 @@ class BulkCells(Cells):
 
     def decimal_mark(self, column: int) -> str | None:
         return self._marks[column]
+
+    def query(self, column: int) -> Query:
+        return Query(f"trim(c{column})", self._scan.source)
 
     def row_name(self, row: int) -> str:
         return self._scan.row_name(row)

@@ -50,6 +50,13 @@ class Labels(NamedTuple):
         return int(self.spread(chosen, False).argmax())
 
 
+class Query(NamedTuple):
+    """The parts of `SELECT cell FROM source`."""
+
+    cell: str
+    source: str
+
+
 class Cells(ABC):
     """Named columns of one length."""
 
@@ -75,6 +82,10 @@ class Cells(ABC):
     def sample(self, column: int) -> Labels | NDArray[Any]:
         """Enough of the column to tell its kind."""
         return self.labels(column) if (typed := self.typed(column)) is None else typed
+
+    def query(self, column: int) -> Query | None:
+        """SQL for the column as text, if DuckDB reads this table."""
+        return None
 
     @abstractmethod
     def row_name(self, row: int) -> str:

@@ -54,6 +54,19 @@ def fetch_labels(expression: str, source: str, spell: Callable[[str], str]) -> L
     return Labels.coded(codes, [spell(word) for word in words.tolist()])
 
 
+def copy_to(path: Path, columns: dict[str, NDArray[Any]], options: str) -> None:
+    """Write `columns` as COPY's `options` say. NaN and None become null."""
+    arrays = {f"c{at}": np.ascontiguousarray(values) for at, values in enumerate(columns.values())}
+    chosen = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(columns))
+    try:
+        with connect() as connection:
+            connection.register("sheet", arrays)
+            target = literal(str(path))
+            connection.execute(f"COPY (SELECT {chosen} FROM sheet) TO {target} ({options})")
+    except Error as error:
+        raise OSError(f"Cannot write the table: {cause(error)}") from None
+
+
 def cause(error: Exception) -> str:
     """DuckDB's message without its advice, which is about options that users do not have."""
     return str(error).partition("\n\n")[0]

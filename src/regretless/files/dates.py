@@ -25,17 +25,27 @@ CLOCK = re.compile(
     r" ?(?:Z|UTC|GMT)? ?(?P<zone>[-+]\d\d(?::?\d\d)?)?$"
 )
 WEEKDAY = re.compile(r"^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? ")
-QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])")
+QUARTER = re.compile(r"(\d{4})[-/ ]?Q([1-4])")
+QUARTER_FIRST = re.compile(r"^(Q[1-4])[-/ ]?(\d{4})$")
+NUMBERED_MONTH = re.compile(r"^(\d{4})-?M(\d\d?)$")
+MONTH_AND_YEAR = re.compile(r"([A-Z]{3})[- ]'?(\d\d)", re.IGNORECASE)  # Jan-24, as Excel shows it
+LONGEST_QUARTER, SHORTEST_MONTH = np.timedelta64(92, "D"), 28
 NAMED_MONTHS = ("%d {} %Y", "{} %d %Y", "%Y {} %d", "%d {} %y", "{} %Y", "%Y {}")
 PLAIN_FORMATS = (
-    *("%Y %m %d", "%Y %m"),
+    *("%Y %m %d", "%Y %m", "%m %Y"),
     *(spelling.format(month) for spelling in NAMED_MONTHS for month in ("%b", "%B")),
 )
 
 
 def read_times(words: list[str], day_first: bool) -> Times:
     """What each word spells, in UTC, or NaT. A time that names no zone is taken as it stands."""
-    return np.array([_microseconds(word, day_first) for word in words], np.int64).view(TIME)
+    times = np.array([_microseconds(word, day_first) for word in words], np.int64).view(TIME)
+    # Jan-24 could also be a day, so it stands only in a steady run of months or quarters.
+    short = [at for at, word in enumerate(words) if MONTH_AND_YEAR.fullmatch(word)]
+    days = {int(words[at][-2:]) for at in short} & {*range(1, 32)}
+    if len(days) >= SHORTEST_MONTH or (np.diff(np.sort(times[short])) > LONGEST_QUARTER).any():
+        times[short] = "NaT"
+    return times
 
 
 def is_time(word: str) -> bool:
@@ -87,6 +97,9 @@ def _spelled_moment(word: str, day_first: bool) -> datetime | None:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _day(word: str, day_first: bool) -> datetime | None:
+    if short := MONTH_AND_YEAR.fullmatch(word):
+        word = f"1 {short[1]} {short[2]}"
+    word = NUMBERED_MONTH.sub(r"\1-\2", QUARTER_FIRST.sub(r"\2\1", word))
     if quarter := QUARTER.fullmatch(word):
         word = f"{quarter[1]}-{3 * int(quarter[2]) - 2}"
     parts = re.split(r"[-/., ]+", re.sub(r"(?<=\d)(ST|ND|RD|TH)\b", "", WEEKDAY.sub("", word)))

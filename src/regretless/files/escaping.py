@@ -18,6 +18,8 @@ def guarded(text: str) -> str:
 
 def unguarded(cell: str) -> str:
     """The text that `cell` stands for."""
+    if cell.isascii() and cell.isalnum():
+        return cell
     return cell[1:] if cell.startswith(GUARD) and _needs_guard(cell[1:]) else _tidy(cell)
 
 

@@ -1,18 +1,15 @@
 """Opening a file as cells, by its format and size."""
 
-import itertools
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
+from regretless.files.batches import batched, delimited_batches
 from regretless.files.cells import Cells
 from regretless.files.delimited import Delimited
 from regretless.files.frames import spelled
 from regretless.files.layout import RowCells, find_layout, notices
 from regretless.files.records import json_cells, record_cells, records
 from regretless.files.text import encoding_of, existing, format_suffix, is_zipped
-
-Row = TypeVar("Row", bound=Sized)
 
 JSON_LINES = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
@@ -52,20 +49,13 @@ def cell_batches(path: Path, cells: int) -> Iterator[Cells]:
         for start in range(0, whole.rows, step):
             yield ParquetCells(path, start, limit=step)
     elif suffix in JSON_LINES:
-        for objects in _batched(records(path, encoding_of(path)), cells):
+        for objects in batched(records(path, encoding_of(path)), cells):
             yield record_cells(path, objects)
     elif suffix in WORKBOOKS:
         yield _workbook(path)
     else:
         file = Delimited.open(path)
-        layout = find_layout(file.rows(), str(path))
-        for rows in _batched(layout.data(file.rows()), cells):
-            yield RowCells(layout, rows)
-
-
-def _batched(numbered: Iterator[tuple[int, Row]], cells: int) -> Iterator[list[tuple[int, Row]]]:
-    for first in numbered:
-        yield [first, *itertools.islice(numbered, cells // (len(first[1]) + 1))]
+        yield from delimited_batches(file, find_layout(file.rows(), str(path)), cells)
 
 
 def _workbook(path: Path) -> Cells:

@@ -3,8 +3,9 @@
 import itertools
 import logging
 import re
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -48,14 +49,18 @@ class Layout(NamedTuple):
             yield number, row
         self.refuse_totals(row)
 
+    def is_total(self, row: Row) -> bool:
+        """Whether `row` opens with a word such as Total that is not one of the table's labels."""
+        at = min(_filled(row), default=None)
+        if at is None or not TOTAL.fullmatch(row[at].strip()):
+            return False
+        return not any(above[at : at + 1] == [row[at]] for above in self.head[:-1])
+
     def refuse_totals(self, last: Row) -> None:
-        """Refuse a `last` row that opens with a word such as Total, unless that is a label."""
-        at = min(_filled(last), default=None)
-        if at is None or not TOTAL.fullmatch(last[at].strip()):
-            return
-        if not any(row[at : at + 1] == [last[at]] for row in self.head[:-1]):
+        if self.is_total(last):
+            word = last[min(_filled(last))]
             raise ValueError(
-                f"The last row of {self.origin} ({last[at]!r}) holds totals, not data. Delete it."
+                f"The last row of {self.origin} ({word!r}) holds totals, not data. Delete it."
             )
 
     def _ragged(self, number: int, row: Row, is_last: bool) -> ValueError:
@@ -71,32 +76,46 @@ class Layout(NamedTuple):
         )
 
 
-class RowCells(Cells):
-    """Rows of text, held in memory."""
+class TextCells(Cells):
+    """Text held in memory, with the number that each row has in its file."""
 
-    def __init__(self, layout: Layout, data: Iterable[tuple[int, Row]]) -> None:
-        self._layout = layout
-        self._numbers, rows = list(zip(*data, strict=True)) or [(), ()]
-        columns = list(zip(*rows, strict=True)) or [()] * layout.width
-        self._columns = [columns[at] for at in layout.columns]
-        self.names, self.rows = layout.names, len(rows)
+    def __init__(self, layout: Layout, numbers: Sequence[int]) -> None:
+        self._layout, self._numbers = layout, numbers
+        self.names, self.rows = layout.names, len(numbers)
+
+    @abstractmethod
+    def _texts(self, column: int) -> Sequence[str]: ...
 
     def typed(self, column: int) -> Floats | None:
-        cells = self._columns[column]
-        if PLAIN_DIGITS.fullmatch("".join(cells)) and self._layout.decimal_mark != ",":
-            filled = cells if all(cells) else [cell or "nan" for cell in cells]
-            with suppress(ValueError):
-                return np.fromiter(map(float, filled), np.float64, self.rows)
-        return None
+        return None if self._layout.decimal_mark == "," else plain_numbers(self._texts(column))
 
     def labels(self, column: int) -> Labels:
-        return Labels.of(self._columns[column], unguarded)
+        return Labels.of(self._texts(column), unguarded)
 
     def decimal_mark(self, column: int) -> str | None:
-        return shown_mark(self._columns[column]) or self._layout.decimal_mark
+        return shown_mark(self._texts(column)) or self._layout.decimal_mark
 
     def row_name(self, row: int) -> str:
         return f"row {self._numbers[row]}"
+
+
+class RowCells(TextCells):
+    def __init__(self, layout: Layout, data: Iterable[tuple[int, Row]]) -> None:
+        numbers, rows = list(zip(*data, strict=True)) or [(), ()]
+        super().__init__(layout, numbers)
+        self._columns = list(zip(*rows, strict=True)) or [()] * layout.width
+
+    def _texts(self, column: int) -> Sequence[str]:
+        return self._columns[self._layout.columns[column]]
+
+
+def plain_numbers(cells: Sequence[str]) -> Floats | None:
+    """The cells as floats, with NaN for empty ones, if all are spelled as a program would."""
+    if PLAIN_DIGITS.fullmatch("".join(cells)):
+        filled = cells if all(cells) else [cell or "nan" for cell in cells]
+        with suppress(ValueError):
+            return np.fromiter(map(float, filled), np.float64, len(cells))
+    return None
 
 
 def is_blank(row: Row) -> bool:

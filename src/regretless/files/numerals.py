@@ -9,6 +9,8 @@ from itertools import islice
 ABSENT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "nat", "null", "none", "-"})
 EVIDENCE = 200  # how many numbers vote on the decimal mark
 TRUTH = {"true": 1.0, "false": 0.0}
+CURRENCIES = "$€£¥₹"
+CURRENCY = re.compile(rf"^([-+]?)[{CURRENCIES}] ?| ?[{CURRENCIES}]$")
 
 
 def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
@@ -37,8 +39,9 @@ def read_number(word: str, mark: str) -> float:
     word = word.lower()
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).replace("\u2212", "-")
-    if SPELLINGS[mark].fullmatch(word):
-        return float(word.translate(TO_PLAIN[mark]))
+    amount = CURRENCY.sub(r"\1", word, count=1) if "$" in word or not word.isascii() else word
+    if SPELLINGS[mark].fullmatch(amount):
+        return float(amount.translate(TO_PLAIN[mark]))
     return TRUTH.get(word, math.nan)
 
 

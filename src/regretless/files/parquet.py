@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regretless.files import database
-from regretless.files.cells import TIME, Cells, Labels
+from regretless.files.cells import TIME, Cells, Labels, Query
 from regretless.files.database import identifier, one_file
 from regretless.files.frames import ArrayCells, spelled
 
@@ -44,8 +44,10 @@ class ParquetCells(Cells):
         if self._types[column] in ("DOUBLE", "FLOAT"):
             return ArrayCells({"": self.typed(column)}).labels(0)
         with self._reading():
-            text = f"{identifier(self.names[column])}::VARCHAR"
-            return database.fetch_labels(text, self._source, str)
+            return database.fetch_labels(*self.query(column), str)
+
+    def query(self, column: int) -> Query:
+        return Query(f"{identifier(self.names[column])}::VARCHAR", self._source)
 
     def sample(self, column: int) -> Labels | NDArray[Any]:
         return self.labels(column) if (empty := self._empty(column)) is None else empty
@@ -69,16 +71,10 @@ class ParquetCells(Cells):
 
 
 def write_parquet(path: Path, cells: ArrayCells) -> None:
-    arrays, chosen = {}, []
+    columns = {}
     for at, (name, values) in enumerate(zip(cells.names, cells.columns, strict=True)):
         typed = values if values.dtype.kind in "biuf" else cells.typed(at)
         if typed is None:
             typed = np.array([spelled(value) or None for value in values], object)
-        arrays[f"c{at}"] = np.ascontiguousarray(typed)
-        chosen.append(f"c{at} AS {identifier(name)}")
-    try:
-        with database.connect() as connection:
-            connection.register("sheet", arrays)
-            connection.sql(f"SELECT {', '.join(chosen)} FROM sheet").write_parquet(str(path))
-    except database.Error as error:
-        raise OSError(f"Cannot write Parquet: {error}") from None
+        columns[name] = typed
+    database.copy_to(path, columns, "FORMAT parquet")

@@ -11,11 +11,11 @@ import numpy as np
 
 from regretless.base.arrays import Flags, Floats
 from regretless.base.checks import unknown
-from regretless.files.cells import Cells, Labels
+from regretless.files.cells import Cells, Labels, Query
 from regretless.files.dates import Times, is_time, read_times, times_from_numbers
 from regretless.files.formats import cell_batches, open_cells
 from regretless.files.frames import ArrayCells, frame_columns
-from regretless.files.numerals import is_absent, marks_that_fit, read_number
+from regretless.files.numerals import CURRENCIES, is_absent, marks_that_fit, read_number
 
 Kind = Literal["number", "time", "text"]
 
@@ -116,6 +116,10 @@ class Sheet:
             raise ValueError(f"A date is missing at {self.place(int(gaps.argmax()), name)}.")
         return values
 
+    def query(self, name: str) -> Query | None:
+        """SQL for the column as text, if DuckDB reads this table."""
+        return self._cells.query(self._position(name))
+
     def _position(self, name: str) -> int:
         return self._positions[self.column(name)]
 
@@ -123,6 +127,10 @@ class Sheet:
         mark = self._cells.decimal_mark(self._position(name))
         values = np.array([read_number(word, mark or ".") for word in labels.words], np.float64)
         self._refuse(name, labels, np.isnan(values) & ~_absent(labels.words), "is not a number.")
+        text = "".join(labels.words)
+        for sign in sorted((sign for sign in CURRENCIES if sign in text), key=text.index)[1:]:
+            has_sign = np.array([sign in word for word in labels.words])
+            self._refuse(name, labels, has_sign, "is in another currency than those above it.")
         if mark is None:
             self._refuse(
                 name,
@@ -194,7 +202,7 @@ def read_sheet(source: Any, day_first: bool | None = None) -> Sheet:
     return Sheet(ArrayCells(columns), day_first=day_first)
 
 
-def read_batches(source: Any, cells: int = 30_000) -> Iterator[Sheet]:
+def read_batches(source: Any, cells: int = 150_000) -> Iterator[Sheet]:
     """A file as sheets of about so many `cells`, in constant memory. Other sources come whole."""
     if isinstance(source, str | os.PathLike):
         for batch in cell_batches(Path(source).expanduser(), cells):

@@ -1,8 +1,11 @@
 """Writing a table that a spreadsheet shows safely and `read_sheet` reads back unchanged."""
 
 import csv
+import functools
 import gzip
+import io
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -21,6 +24,7 @@ Guard = Callable[[str], str]
 
 SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t"}
 BATCH_ROWS = 10_000
+LARGE_CELLS = 300_000  # from here on DuckDB repays the time that it takes to load
 
 
 def sheet_path(path: PathLike) -> Path:
@@ -35,6 +39,19 @@ def sheet_path(path: PathLike) -> Path:
     return target
 
 
+def refuse_overwriting(out: PathLike | None, *inputs: object) -> None:
+    """Refuse to write `out` if it is, under any name, one of the `inputs` that are paths."""
+    if out is None:
+        return
+    target = Path(out)
+    for source in (
+        Path(path).expanduser() for path in inputs if isinstance(path, str | os.PathLike)
+    ):
+        both_exist = target.exists() and source.exists()
+        if target.samefile(source) if both_exist else target.resolve() == source.resolve():
+            raise ValueError(f"Writing to {out} would overwrite {source}. Choose another name.")
+
+
 def write_sheet(path: PathLike, columns: Mapping[str, Any]) -> None:
     """Write `columns` in the format that the suffix names. None and NaN are left empty."""
     target = sheet_path(path)
@@ -47,7 +64,11 @@ def write_sheet(path: PathLike, columns: Mapping[str, Any]) -> None:
 
             write_parquet(draft, cells)
             return
-        opener: Any = gzip.open if target.suffix.lower() == ".gz" else open
+        is_zipped = target.suffix.lower() == ".gz"
+        if suffix in SEPARATORS and cells.rows * len(arrays) > LARGE_CELLS:
+            _write_in_bulk(draft, arrays, SEPARATORS[suffix], is_zipped)
+            return
+        opener: Any = gzip.open if is_zipped else open
         with opener(draft, "wt", encoding="utf-8", newline="") as file:
             if suffix in JSON_LINES:
                 _write_json_lines(file, arrays, cells.rows)
@@ -68,6 +89,27 @@ def _write_delimited(file: IO[str], columns: Columns, rows: int, separator: str)
     writer = csv.writer(file, delimiter=separator)
     writer.writerow(map(guarded, columns))
     writer.writerows(_rows(columns, rows, guarded))
+
+
+def _write_in_bulk(path: Path, columns: Columns, separator: str, is_zipped: bool) -> None:
+    from regretless.files.database import copy_to, literal
+
+    # The header is ours, since DuckDB would rename columns that differ only in case.
+    _write_delimited(header := io.StringIO(), columns, 0, separator)
+    end = literal(csv.excel.lineterminator)
+    options = (
+        f"FORMAT csv, HEADER false, DELIMITER {literal(separator)}, NEW_LINE {end}, "
+        f"PREFIX {literal(header.getvalue())}, SUFFIX {end}, "
+        f"COMPRESSION {'gzip' if is_zipped else 'uncompressed'}"
+    )
+    copy_to(path, {f"c{at}": _bulk_column(v) for at, v in enumerate(columns.values())}, options)
+
+
+def _bulk_column(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype.kind in "iuf":
+        return values.astype(np.float64, copy=False) if values.dtype.kind == "f" else values
+    cells = _plain_column(values, functools.lru_cache(BATCH_ROWS)(guarded))
+    return np.array([None if cell is None else str(cell) for cell in cells], object)
 
 
 def _write_json_lines(file: IO[str], columns: Columns, rows: int) -> None:

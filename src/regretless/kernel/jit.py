@@ -30,6 +30,13 @@ def compiled(function: Function) -> Function:
     return cast(Function, dispatcher(function, cache=True, nogil=True) if JIT_IS_ON else function)
 
 
+def compiled_in_place(function: Function) -> Function:
+    """`compiled`, for a function that makes no arrays, and so need not count references to any."""
+    if not JIT_IS_ON:
+        return function
+    return cast(Function, dispatcher(function, cache=True, nogil=True, _nrt=False))
+
+
 def dispatcher(function: Callable[..., Any], cache: bool, **options: bool) -> Any:
     result = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if cache and is_our_code(function):

@@ -10,7 +10,7 @@ from regretless.base.arrays import Floats
 from regretless.base.checks import listed
 from regretless.base.output import PathLike
 from regretless.base.reports import Grid, Report, figure
-from regretless.files.writing import write_sheet
+from regretless.files.writing import refuse_overwriting, write_sheet
 from regretless.sequential.portfolio_market import Market
 
 if TYPE_CHECKING:
@@ -111,6 +111,7 @@ class Portfolio(Report):
     def write(self, path: PathLike) -> None:
         """Write a table of each date, the wealth then, and the weights to hold from then on."""
         series = self.market.series
+        refuse_overwriting(path, series and series.sheet.origin)
         rows = slice(-len(series.values), None) if series else slice(None)
         columns = {"wealth": _wealth(self.log_wealth[rows])}
         for name, weights in zip(self.market.names, self.weight_history[rows].T, strict=True):

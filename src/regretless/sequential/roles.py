@@ -15,10 +15,16 @@ DATES = frozenset(
 )
 STEPS = frozenset({"t", "time", "ts", "epoch", "period", "step", "round"})
 YEARS = frozenset({"year", "yr", "fy", "jahr", "année", "annee", "año"})
-WITHIN_A_YEAR = ("quarter", "month", "week", "day")
-WITHIN_A_DAY = ("time", "hour", "minute", "second")
-CALENDAR = DATES | STEPS | YEARS | {*WITHIN_A_YEAR, *WITHIN_A_DAY, "weekday", "dow", "doy", "wk"}
+WITHIN_A_YEAR = (
+    *("quarter", "qtr", "quartal", "month", "monat", "mois", "mes"),
+    *("week", "wk", "woche", "kw", "day"),
+)
+WITHIN_A_DAY = ("time", "hour", "stunde", "minute", "second")
+CALENDAR = DATES | STEPS | YEARS | {*WITHIN_A_YEAR, *WITHIN_A_DAY, "weekday", "dow", "doy"}
 IDS = frozenset({"id", "idx", "index", "row", "no", "nr", "num", "number", "obs", "code", "key"})
+ERRORS = frozenset(
+    {"error", "err", "residual", "resid", "diff", "difference", "deviation", "ape", "mape", "mae"}
+)
 
 SAMPLED_ROWS = 1000
 TELLING_ROWS = 8  # in fewer, a forecast may rise evenly by chance
@@ -31,6 +37,7 @@ class Role(enum.Enum):
     DATE = "dates"
     LABEL = "labels"
     COUNTER = "a counter"
+    ERROR = "forecast errors"
     EMPTY = "empty"
     UNCLEAR = "unclear"
 
@@ -73,12 +80,17 @@ def _role_of_numbers(name: str, values: Floats, reference: Floats | None) -> Rol
         return Role.EMPTY
     words, whole = set(words_of(name)), is_whole(values)
     is_named = plain_name(name) in CALENDAR | IDS
+    if reference is not None and words & ERRORS and _is_worked_out_later(values, reference):
+        return Role.ERROR
     if not whole:
         head = values[:SAMPLED_ROWS]
         if len(head) >= TELLING_ROWS and _are_dates(head) and not _tracks(values, reference):
             return Role.DATE
         is_clock = plain_name(name) in STEPS | YEARS and _is_sorted(values)
-        return Role.COUNTER if is_clock and len(values) >= TELLING_ROWS else Role.DATA
+        if is_clock and len(values) >= TELLING_ROWS:
+            return Role.COUNTER
+        is_odd = is_far_from(values, reference) or _is_sorted(values)
+        return Role.UNCLEAR if is_odd and _never_meets(values, reference) else Role.DATA
 
     known = values[~np.isnan(values)]
     tracks, is_far = _tracks(values, reference), is_far_from(values, reference)
@@ -128,6 +140,20 @@ def _tracks(values: Floats, reference: Floats | None) -> bool:
     return bool(
         np.median(abs(forecasts - outcomes)) <= np.median(abs(outcomes - np.median(outcomes)))
     )
+
+
+def _never_meets(values: Floats, reference: Floats | None) -> bool:
+    """Whether nearly all `values` lie to one side of all of a `reference` that varies."""
+    forecasts, outcomes = _paired(values, reference)
+    if len(outcomes) < TELLING_ROWS or not np.ptp(outcomes):
+        return False
+    low, high = np.quantile(forecasts, [0.1, 0.9])
+    return bool(high < outcomes.min() or low > outcomes.max())
+
+
+def _is_worked_out_later(values: Floats, reference: Floats) -> bool:
+    """Whether a column named as an error is one, and not a model such as "error correction"."""
+    return not _tracks(values, reference) and bool(len(_paired(values, reference)[0]))
 
 
 def _paired(values: Floats, reference: Floats | None) -> tuple[Floats, Floats]:

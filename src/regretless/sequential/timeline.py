@@ -1,6 +1,5 @@
 """The order in which a table's rows happened."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +9,9 @@ from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import listed
 from regretless.files.dates import Times, times_from_numbers
 from regretless.files.sheet import Sheet
+from regretless.sequential.periods import names_periods, period_numbers
 from regretless.sequential.roles import (
+    CALENDAR,
     DATES,
     STEPS,
     WITHIN_A_DAY,
@@ -20,7 +21,6 @@ from regretless.sequential.roles import (
     plain_name,
 )
 
-CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?", re.IGNORECASE)
 ADVICE = "Name the columns that order the rows with --date, or keep their order with --date none."
 
 
@@ -47,6 +47,12 @@ def timeline_of(sheet: Sheet, columns: Sequence[str], day_first: bool | None) ->
     times = _times(sheet, columns[0], day_first)
     keys = [_key(sheet, columns[0], times)]
     keys += [_key(sheet, name, None) for name in columns[1:]]
+    is_cyclic = plain_name(columns[0]) in WITHIN_A_YEAR or sheet.kind(columns[0]) == "text"
+    if times is None and is_cyclic and _starts_again(keys[0]):
+        raise ValueError(
+            f"Column {columns[0]!r} starts again part way, as months do in a new year, so it "
+            "cannot order the rows. Add the year, or put them oldest first and use --date none."
+        )
     rows = np.lexsort(keys[::-1])
     keys = [key[rows] for key in keys]
     if (repeats := np.all([key[1:] == key[:-1] for key in keys], axis=0)).any():
@@ -73,13 +79,23 @@ def ordering_columns(sheet: Sheet, roles: dict[str, Role], day_first: bool | Non
         return [date] if is_enough else [date, *clock]
     years = [name for key, name in spare.items() if key in YEARS][:1]
     parts = [spare[key] for key in WITHIN_A_YEAR if key in spare] + clock
-    counted = [name for name in parts if name in clock or sheet.kind(name) == "number"]
+    counting = [name for name in spare.values() if _counts_time(sheet, name)]
+    counted = [name for name in parts if name in clock or name in counting]
     steps = [name for key, name in spare.items() if key in STEPS and sheet.kind(name) == "number"]
     # Weeks and months start again each year, so without a year they only show a direction.
     for columns in (years and years + counted, steps[:1]):
         if columns and 2 * _distinct(sheet, columns) > sheet.rows:
             return columns
-    return _running_backwards(sheet, years + counted)
+    return _running_backwards(sheet, years + counted + counting)
+
+
+def _counts_time(sheet: Sheet, name: str) -> bool:
+    if sheet.kind(name) == "number":
+        return plain_name(name) in {*STEPS, *WITHIN_A_YEAR}
+    if not names_periods(sheet, name):
+        return False
+    # Under any other heading, M1 and M2 may well be machines.
+    return plain_name(name) in CALENDAR or _distinct(sheet, [name]) == sheet.rows
 
 
 def _finest(sheet: Sheet, dates: list[str], day_first: bool | None) -> str:
@@ -100,16 +116,16 @@ def _finest(sheet: Sheet, dates: list[str], day_first: bool | None) -> str:
 
 def _running_backwards(sheet: Sheet, columns: list[str]) -> list[str]:
     """The coarsest of `columns` if it counts down. If it falls but repeats, the user is asked."""
-    if not columns or sheet.kind(columns[0]) != "number":
+    if not columns:
         return []
-    steps = np.diff(sheet.numbers(columns[0], missing=True))
+    steps = np.diff(period_numbers(sheet, columns[0]))
     if (steps < 0).sum() <= (steps > 0).sum():
         return []
     if (steps < 0).all():
         return columns[:1]
     raise ValueError(
         f"Column {columns[0]!r} mostly falls, so the rows may be newest first, but it does not "
-        f"say when each row happened. {ADVICE}"
+        f"say when each row happened. Add a column of full dates. {ADVICE}"
     )
 
 
@@ -122,6 +138,8 @@ def _distinct(sheet: Sheet, columns: list[str]) -> int:
 
 
 def _times(sheet: Sheet, name: str, day_first: bool | None) -> Times | None:
+    if sheet.kind(name) == "text" and names_periods(sheet, name):
+        return None
     if sheet.kind(name) != "number":
         return sheet.times(name, day_first)
     if plain_name(name) in STEPS and sheet.numbers(name).max() < 1e8:
@@ -135,16 +153,18 @@ def _key(sheet: Sheet, name: str, times: Times | None) -> Floats:
         return times.astype(np.float64)
     if sheet.kind(name) == "number":
         return sheet.numbers(name)
-    labels = sheet.labels(name)
-    seconds = labels.spread(np.array([_seconds(word) for word in labels.words]), np.nan)
-    if (unread := np.isnan(seconds)).any():
+    numbers = period_numbers(sheet, name)
+    if (unread := np.isnan(numbers)).any():
         place = sheet.place(int(unread.argmax()), name)
-        raise ValueError(f"There is no time of day, such as 13:30, at {place}. {ADVICE}")
-    return seconds
+        raise ValueError(f"There is no time, such as 13:30, March or Q2, at {place}. {ADVICE}")
+    return numbers
 
 
-def _seconds(word: str) -> float:
-    if not (clock := CLOCK.fullmatch(word)):
-        return np.nan
-    hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
-    return 3600.0 * hour + 60 * int(clock[2]) + int(clock[3] or 0)
+def _starts_again(key: Floats) -> bool:
+    """Whether `key` moves one way, but for a single jump back across its whole range."""
+    steps = np.diff(key)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if min(rises, falls) != 1 or max(rises, falls) < 3:
+        return False
+    direction = 1 if rises > falls else -1
+    return bool(direction * (key[0] - key[-1]) > 0 and abs(steps).max() == np.ptp(key))

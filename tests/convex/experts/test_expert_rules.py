@@ -208,3 +208,12 @@ def test_bad_input_changes_nothing(losses, awake, message):
 def test_a_setting_that_would_be_divided_by_is_refused_by_name(text):
     with pytest.raises(ValueError, match=text.partition(":")[2].partition("=")[0]):
         rl.Experts(2, text)
+
+
+def test_adding_nobody_keeps_the_bound_and_a_name_is_no_list():
+    learner = rl.Experts(2)
+    learner.update([0, 1])
+    learner.add_experts([])
+    assert learner.bound is not None
+    with pytest.raises(ValueError, match="add_expert"):
+        learner.add_experts("abc")

@@ -150,7 +150,8 @@ def test_one_huge_outlier_silences_nobody(algorithm, row, column):
     assert errors[0] < 1.15 * errors[1]
     assert result.weights[0] > 0.4
     if row != 2 or column != 3 or result.combiner.gradient:
-        assert f"outcomes[{row}]" in result.notes[0]
+        place = f"outcomes[{row}]" if column == 3 else f"forecasts[{row}, {column}]"
+        assert place in result.notes[0]
 
 
 def test_an_expert_who_keeps_failing_is_dropped_and_damping_can_be_turned_off():
@@ -162,16 +163,21 @@ def test_an_expert_who_keeps_failing_is_dropped_and_damping_can_be_turned_off():
 
 
 @pytest.mark.parametrize("loss", ["absolute", "percentage", "pinball"])
-def test_the_best_mix_matches_a_linear_program(loss):
+@pytest.mark.parametrize("count", [3, 80])
+def test_the_best_mix_matches_a_linear_program(loss, count):
+    table = (
+        Y[:, None] + np.random.default_rng(0).standard_t(3, (200, count)) + np.arange(count) / 40
+    )
     over, under = (0.1, 0.9) if loss == "pinball" else (1, 1)
     scale = 1 / Y if loss == "percentage" else np.ones(200)
     best = linprog(
-        np.concatenate([np.zeros(3), over * scale, under * scale]) / 200,
-        A_eq=np.block([[X, -np.eye(200), np.eye(200)], [np.ones(3), np.zeros(400)]]),
+        np.concatenate([np.zeros(count), over * scale, under * scale]) / 200,
+        A_eq=np.block([[table, -np.eye(200), np.eye(200)], [np.ones(count), np.zeros(400)]]),
         b_eq=[*Y, 1],
     )
-    result = rl.combine(X, Y, loss=loss, quantile=0.9 if loss == "pinball" else None)
-    assert result.to_dict()["baseline_losses"]["best_convex"] == pytest.approx(best.fun, rel=1e-4)
+    result = rl.combine(table, Y, loss=loss, quantile=0.9 if loss == "pinball" else None)
+    found = result.to_dict()["baseline_losses"]["best_convex"]
+    assert found == pytest.approx(best.fun, rel=1e-4 if count == 3 else 1e-3)
 
 
 def test_baselines_fill_gaps_with_the_mean_of_the_others():
@@ -233,3 +239,31 @@ def test_the_plot_names_the_heaviest_experts(outcomes):
     plot = rl.combine(np.tile(X, 4), outcomes, experts=[f"_{i}$" for i in range(12)]).plot()
     labels = [text.get_text() for text in plot.axes[0].get_legend().get_texts()]
     assert (len(labels), labels[0], labels[-1]) == (10, "3 others", "_0$")
+
+
+def test_a_state_keeps_to_its_outcome_and_its_dates():
+    state = rl.combine(frame()[:100], "y").combiner
+    with pytest.raises(ValueError, match="forecasts 'y', not 'a'"):
+        rl.combine(frame(), "a", resume=state)
+    with pytest.raises(ValueError, match="could learn a row twice"):
+        rl.combine(frame()[50:], "y", date="none", resume=state)
+
+
+def test_a_copy_of_the_outcomes_is_pointed_out():
+    assert "Equal to the outcomes: copy." in rl.combine(frame().assign(copy=Y), "y").notes[0]
+    assert rl.combine(frame(), "y").notes == []
+
+
+def test_an_expert_is_shown_with_the_error_of_its_own_rows():
+    [row] = [line for line in str(rl.combine(GAPPY, Y)).splitlines() if line.startswith("2 ")]
+    own = np.sqrt(np.mean((X[120:, 2] - Y[120:]) ** 2))
+    assert [float(cell) for cell in row.split()[1:3]] == pytest.approx([80, own], rel=1e-4)
+
+
+def test_results_never_replace_their_input(tmp_path):
+    frame().to_csv(path := tmp_path / "a.csv", index=False)
+    before = path.read_bytes()
+    for result in (rl.combine(path, "y"), rl.portfolio(path)):
+        with pytest.raises(ValueError, match="would overwrite"):
+            result.write(path)
+    assert path.read_bytes() == before

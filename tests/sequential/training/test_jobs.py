@@ -182,7 +182,7 @@ def test_no_input_is_overwritten(saved, tmp_path):
     path = saved("a,label\n1,1\n", "a.csv")
     with pytest.raises(ValueError, match="as a model"):
         rl.train(path, path)
-    with pytest.raises(ValueError, match="destroy"):
+    with pytest.raises(ValueError, match="overwrite"):
         rl.predict(path, rl.LinearModel(), out=path)
     assert path.read_text() == "a,label\n1,1\n"
 
@@ -198,3 +198,14 @@ def test_memory_does_not_grow_with_the_file(saved):
 
     peak(1)
     assert peak(700_000) < 1.1 * peak(70_000)
+
+
+def test_a_positive_label_that_no_row_has_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="No row has the positive label 'yse'"):
+        rl.train({"a": [1, 2], "label": ["yes", "no"]}, tmp_path / "model.json", positive="yse")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_word_label_is_not_a_negative_one():
+    with pytest.raises(ValueError, match="label is missing at row 2"):
+        rl.train({"a": [1, 2, 3], "label": ["yes", "none", "NA"]}, positive="yes")

@@ -130,8 +130,10 @@ class Experts(PanelLearner):
         return self.algorithm.bound(Contest(len(self.experts), self.horizon), self.rounds)
 
     def add_experts(self, names: Iterable[Hashable]) -> None:
+        known = len(self.experts)
         super().add_experts(names)
-        self._state.slept[0] = self.rounds > 0
+        if self.rounds and len(self.experts) > known:
+            self._state.slept[0] = 1.0
 
     def __repr__(self) -> str:
         return f"<Experts: {len(self.experts)} under {self.algorithm.name}, {self.rounds:,} rounds>"

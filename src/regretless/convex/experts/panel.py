@@ -82,6 +82,8 @@ class PanelLearner(Saveable, ABC):
 
     def add_experts(self, names: Iterable[Hashable]) -> None:
         """`add_expert`, for several at once."""
+        if isinstance(names, str):
+            raise ValueError(f"Give a list of names, or use add_expert({names!r}).")
         known = len(self.experts)
         self.experts = _names([*self.experts, *names])
         self._seat(dict(_kept(self._state)), known)

@@ -8,6 +8,7 @@ from regretless.sequential.combining.losses import ErrorCost
 
 BLOCK_ROWS = 4096
 MOST_STEPS = 300
+NEWCOMERS = 30
 TOLERANCE = 1e-8
 
 
@@ -15,7 +16,7 @@ class Hindsight:
     """The experts' errors on rows with an outcome. A gap is filled with the others' mean."""
 
     def __init__(self, table: Floats, outcomes: Floats) -> None:
-        self.outcomes = outcomes
+        self.table, self.outcomes = table, outcomes
         self.errors = table - outcomes[:, None]
         self.rows = np.full(table.shape[1], len(table))  # that each expert forecast
         if (gapped := np.isnan(self.errors.sum(axis=1))).any():
@@ -24,12 +25,13 @@ class Hindsight:
             self.rows -= gaps.sum(axis=0)
             self.errors[gapped] = np.where(gaps, np.nanmean(errors, axis=1)[:, None], errors)
 
-    def expert_losses(self, cost: ErrorCost) -> Floats:
-        """Each expert's mean loss."""
+    def expert_losses(self, cost: ErrorCost, own_rows: bool = False) -> Floats:
+        """Each expert's mean loss, over all rows or only those that it forecast."""
         totals = np.zeros(self.errors.shape[1])
         for block in self._blocks():
-            totals += cost.value(self.errors[block], self.outcomes[block, None]).sum(axis=0)
-        return totals / len(self.errors)
+            losses = cost.value(self.errors[block], self.outcomes[block, None])
+            totals += losses.sum(axis=0, where=~np.isnan(self.table[block]) if own_rows else True)
+        return totals / (np.maximum(self.rows, 1) if own_rows else len(self.errors))
 
     def mix_loss(self, cost: ErrorCost, weights: Floats) -> float:
         return float(cost.value(self.errors @ weights, self.outcomes).mean())
@@ -45,10 +47,15 @@ class Hindsight:
         tilt = (cost.over - cost.under) / (cost.over + cost.under) * (scale @ self.errors)
         loss = self.mix_loss(cost, weights)
         for _ in range(MOST_STEPS if loss > 0 else 0):
-            sizes = abs(self.errors @ weights)
+            sizes = abs(residuals := self.errors @ weights)
             roots = np.sqrt(scale / np.maximum(sizes, TOLERANCE * sizes.mean()))
-            scaled = (self.errors[block] * roots[block, None] for block in self._blocks())
-            aim = minimize_on_simplex(sum(part.T @ part for part in scaled), tilt, weights)
+            slopes = (roots**2 * residuals) @ self.errors + tilt
+            # Most experts have no weight and no prospect of any, so a step can leave them out.
+            chosen = np.union1d(np.flatnonzero(weights), slopes.argsort()[:NEWCOMERS])
+            columns = chosen if len(chosen) < len(weights) else slice(None)
+            scaled = (self.errors[block, columns] * roots[block, None] for block in self._blocks())
+            matrix, aim = sum(part.T @ part for part in scaled), np.zeros(len(weights))
+            aim[columns] = minimize_on_simplex(matrix, tilt[columns], weights[columns])
             before = loss
             weights, loss = self._along(cost, weights, aim, loss)
             # Steps cost more with many experts, and the answer is only a yardstick.

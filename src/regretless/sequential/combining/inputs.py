@@ -39,6 +39,14 @@ class Inputs:
             return self.series.place(row, self.outcome_column)
         return f"outcomes[{self.positions[row]}]"
 
+    def oddest_place(self, row: int) -> str:
+        """The forecast or outcome that lies furthest from the others in its row."""
+        numbers = np.append(self.outcomes[row], self.table[row])
+        at = int(np.nanargmax(abs(numbers - np.nanmedian(numbers))))
+        if at:
+            return f"the forecast at {self.forecast_place(row, at - 1)}"
+        return f"the outcome at {self.outcome_place(row)}"
+
     def settled(self) -> int:
         """How many rows there are up to the last outcome."""
         known = ~np.isnan(self.outcomes)
@@ -87,6 +95,11 @@ def read_inputs(
     sheet = read_sheet(forecasts)
     outcome = _outcome(sheet, outcomes)
     bookmark = resume.bookmark if resume else {}
+    learned = sheet.find(bookmark["outcome"]) if bookmark.get("outcome") else None
+    if isinstance(outcome, str) and learned not in (None, outcome):
+        raise ValueError(
+            f"The saved state forecasts {learned!r}, not {outcome!r}. Each outcome needs its own."
+        )
     if date is None and "order" in bookmark and all(map(sheet.find, bookmark["order"])):
         date = bookmark["order"] or None
     series = read_series(

@@ -1,6 +1,7 @@
 """Combining a whole table of forecasts."""
 
 import copy
+import itertools
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from regretless.sequential.combining.combiner import DAMPED, Combiner, Run, run
 from regretless.sequential.combining.inputs import Inputs, read_inputs
 from regretless.sequential.combining.result import Combination
 from regretless.sequential.combining.resuming import bookmark_after, continued, rows_already_learned
-from regretless.sequential.roles import is_far_from
+from regretless.sequential.roles import SAMPLED_ROWS, TELLING_ROWS, is_far_from
 from regretless.sequential.series import Names
 
 
@@ -111,9 +112,16 @@ def _notes(combiner: Combiner, inputs: Inputs, skipped: int, damped: Any) -> lis
     if (absent := len(combiner.experts) - len(inputs.experts)) > 0:
         notes.append(f"{absent} of the saved experts had no column here, and sat these rows out.")
     for row in damped:
-        place = f"at {inputs.outcome_place(row)}" if row >= skipped else "of an earlier table"
-        notes.append(f"The row with the outcome {place} {DAMPED}")
+        which = f"with {inputs.oddest_place(row)}" if row >= skipped else "from an earlier table"
+        notes.append(f"The row {which} {DAMPED}")
     columns = dict(zip(inputs.experts, inputs.table.T, strict=True))
+    known = np.flatnonzero(~np.isnan(inputs.outcomes[:SAMPLED_ROWS]))
+    is_exact = (inputs.table[known] == inputs.outcomes[known, None]).all(axis=0)
+    if len(known) >= TELLING_ROWS and is_exact.any():
+        notes.append(
+            f"Equal to the outcomes: {listed(itertools.compress(inputs.experts, is_exact))}. "
+            "If that is a copy of them, name the experts with --experts."
+        )
     if far := [name for name, column in columns.items() if is_far_from(column, inputs.outcomes)]:
         notes.append(
             f"Far from the outcomes in size: {listed(far)}. "

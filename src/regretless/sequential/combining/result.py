@@ -11,7 +11,7 @@ from regretless.base.arrays import Floats
 from regretless.base.output import PathLike
 from regretless.base.reports import Grid, Report, figure
 from regretless.files.frames import spelled
-from regretless.files.writing import write_sheet
+from regretless.files.writing import refuse_overwriting, write_sheet
 from regretless.sequential.combining.combiner import Combiner, Run
 from regretless.sequential.combining.hindsight import Hindsight
 from regretless.sequential.combining.inputs import Inputs
@@ -107,6 +107,7 @@ class Combination(Report):
 
     def write(self, path: PathLike) -> None:
         """Write `columns` to a CSV, TSV, JSON Lines or Parquet file."""
+        refuse_overwriting(path, self._inputs.series and self._inputs.series.sheet.origin)
         write_sheet(path, self.columns())
 
     def plot(self, path: PathLike | None = None) -> "Plot":
@@ -114,10 +115,8 @@ class Combination(Report):
         from regretless.plots.weights import draw_combination
 
         series, rows = self._inputs.series, slice(self._skipped, None)
-        has_times = series is not None and series.timeline.times is not None
-        when: Any = (
-            series and series.timeline.times if has_times else 1 + np.arange(len(self._table))
-        )
+        times = series.timeline.times if series else None
+        when: Any = 1 + np.arange(len(self._table)) if times is None else times
         return draw_combination(
             names=[str(name) for name in self.experts],
             when=when[rows],
@@ -183,9 +182,10 @@ class Combination(Report):
         losses = (scores.combined, *scores.baselines.values())
         weights = np.array(list(self.weights.values()))
         heaviest = np.sort(np.argsort(-weights, kind="stable")[:SHOWN_EXPERTS])
+        own = self._hindsight.expert_losses(self._cost, own_rows=True)
         experts = [
             (
-                *(str(self.experts[i]), f"{rows[i]:,}", shown(scores.experts[i])),
+                *(str(self.experts[i]), f"{rows[i]:,}", shown(own[i]) if rows[i] else ""),
                 *(f"{scores.best_mix[i]:.3f}", f"{weights[i]:.3f}"),
             )
             for i in heaviest
@@ -197,7 +197,10 @@ class Combination(Report):
         if len(weights) > SHOWN_EXPERTS:
             blocks.append(f"These are the {SHOWN_EXPERTS} heaviest of {len(weights):,} experts.")
         if (rows < self._scored_rows).any():
-            blocks.append("To score all on the same rows, gaps count as the other experts' mean.")
+            blocks.append(
+                "Each expert is scored on its own rows. In the first table, its gaps count as the "
+                "other experts' mean."
+            )
         return blocks
 
     @functools.cached_property

@@ -42,6 +42,11 @@ def continued(saved: Combiner, inputs: Inputs, settings: dict[str, Any]) -> tupl
 def rows_already_learned(bookmark: dict[str, Any], inputs: Inputs, table: Floats) -> int:
     """Those up to the last date learned; without dates, a repeat of the whole last table."""
     keys = inputs.series.timeline.keys if inputs.series else []
+    if (order := bookmark.get("order")) and inputs.series and len(keys) != len(order):
+        raise ValueError(
+            f"The saved state tells old rows from new ones by {listed(order)}, so it could learn "
+            "a row twice from this table. Order the rows by the same columns, or start afresh."
+        )
     if keys and len(keys) == len(bookmark.get("last", ())):
         is_old = np.ones(len(table), bool)
         for key, last in zip(keys[::-1], bookmark["last"][::-1], strict=True):
@@ -60,6 +65,7 @@ def bookmark_after(rows: int, inputs: Inputs, table: Floats) -> dict[str, Any]:
     digest = _digest(inputs.outcomes[:rows], table[rows - 1])
     bookmark: dict[str, Any] = {"table": [rows, table.shape[1], digest]}
     if series := inputs.series:
+        bookmark["outcome"] = inputs.outcome_column
         bookmark["order"] = series.timeline.columns
         bookmark["last"] = [float(key[rows - 1]) for key in series.timeline.keys]
         left_out = series.left_out.items()

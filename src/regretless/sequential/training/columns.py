@@ -8,6 +8,7 @@ import numpy as np
 
 from regretless.base.arrays import Floats
 from regretless.base.checks import listed
+from regretless.files.numerals import ABSENT
 from regretless.files.sheet import Sheet
 from regretless.sequential.training.examples import (
     MAX_VALUE,
@@ -21,6 +22,7 @@ from regretless.sequential.training.tokens import hash_names
 
 LABEL_NAMES = ("label", "target", "y", "click", "clicked", "outcome", "class")
 TAG_NAMES = ("tag", "id")
+NO_LABEL = ABSENT - {"none", "-"}  # those two may well be classes
 DATE = re.compile(r"(^|[-_ ])(date|datetime|timestamp)$", re.IGNORECASE)
 IDENTIFIER = re.compile(r"(?i:[-_ ]id)$|[a-z]I[Dd]$")
 
@@ -111,6 +113,7 @@ class Columns(NamedTuple):
         labels = sheet.labels(self.label)
         wanted = _comparable(positive)
         matches = np.array([_comparable(word) == wanted for word in labels.words], np.float64)
+        matches[[word.casefold() in NO_LABEL - {wanted} for word in labels.words]] = np.nan
         return labels.spread(matches, np.nan)
 
     def _importances(self, sheet: Sheet) -> Floats:

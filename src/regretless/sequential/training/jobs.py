@@ -5,13 +5,12 @@ import itertools
 import logging
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from regretless.base.output import PathLike, writable
-from regretless.files.writing import sheet_path, write_sheet
+from regretless.files.writing import refuse_overwriting, sheet_path, write_sheet
 from regretless.sequential.training import learning
 from regretless.sequential.training.columns import Choices
 from regretless.sequential.training.examples import Examples
@@ -70,6 +69,8 @@ def train(
         tally.add(learning.learn(learner, examples.features, *rows, learned.is_logistic), *rows)
     if not tally.rows:
         raise ValueError(f"{reader.name} has no examples.")
+    if positive is not None and learned is not model and not (learned.rows or tally.mean_label):
+        raise ValueError(f"No row has the positive label {positive!r}. Check its spelling.")
     learned.learner, learned.columns = learner, reader.columns
     learned.rows += tally.rows
     if isinstance(model, str | os.PathLike):
@@ -90,7 +91,7 @@ def predict(
     `out` names a table to write, with the columns `prediction` and, if rows have one, `tag`.
     """
     if out is not None:
-        _refuse_overwriting(sheet_path(out), source, model)
+        refuse_overwriting(sheet_path(out), source, model)
     fixed = model if isinstance(model, LinearModel) else LinearModel.load(model)
     reader = Source(source, format, fixed, allow_missing)
     tally, parts = Tally(fixed.is_logistic), []
@@ -140,9 +141,3 @@ def _require_labels(examples: Examples) -> None:
             "" if ", column " in place else " In VW text, a word that touches the bar is a tag."
         )
         raise ValueError(f"The label is missing at {place}.{advice}")
-
-
-def _refuse_overwriting(out: Path, *inputs: Any) -> None:
-    for path in inputs:
-        if isinstance(path, str | os.PathLike) and Path(path).resolve() == out.resolve():
-            raise ValueError(f"Writing to {out} would destroy an input. Choose another name.")

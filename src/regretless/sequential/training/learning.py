@@ -6,7 +6,7 @@ import numpy as np
 
 from regretless.base.arrays import Floats, Ints
 from regretless.convex.proximal import PENDING, FtrlProximal, Rule, step_at, weight_at
-from regretless.kernel import compiled
+from regretless.kernel.jit import compiled_in_place
 from regretless.sequential.training.examples import Features, Slots
 
 
@@ -37,7 +37,7 @@ def probability(scores: Floats) -> Floats:
     return chances
 
 
-@compiled
+@compiled_in_place
 def _learn(
     state: Floats,
     rule: Rule,
@@ -72,7 +72,7 @@ def _learn(
         step_at(state, rule, last, intercept, slope * constant)
 
 
-@compiled
+@compiled_in_place
 def _score(
     state: Floats, rule: Rule, starts: Ints, slots: Slots, values: Floats, scores: Floats
 ) -> None:

@@ -25,7 +25,9 @@ LIBSVM_LINE = re.compile(rb"\s*(?:[-+.\d][-+.\deE]*\s*$|(?:\S+\s+)?(?:qid|\d+):)
 def read_blocks(source: str) -> Iterator[bytes]:
     """UTF-8 in blocks that end at a line end."""
     is_piped = source == STANDARD_INPUT
-    with nullcontext(sys.stdin.buffer) if is_piped else open_bytes(Path(source)) as file:
+    with (
+        nullcontext(sys.stdin.buffer) if is_piped else open_bytes(Path(source).expanduser()) as file
+    ):
         first = file.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
         pieces: Iterable[bytes] = itertools.chain(
             [first], iter(lambda: file.read(BLOCK_BYTES), b"")

@@ -9,7 +9,8 @@ Each step returns a fault, which is 0 if all is well, and a position: on a fault
 import math
 
 from regretless.base.arrays import Floats, Ints
-from regretless.kernel import compiled, kernel
+from regretless.kernel import kernel
+from regretless.kernel.jit import compiled_in_place
 from regretless.sequential.training.examples import MAX_VALUE, TOO_LARGE, Slots
 from regretless.sequential.training.tokens import (
     BAR,
@@ -139,7 +140,7 @@ def _read_features(
             count += 1
 
 
-@compiled
+@compiled_in_place
 def parse(
     text: Bytes, is_vw: bool, mask: int, slots: Slots, values: Floats, notes: Ints, heads: Floats
 ) -> tuple[int, int, int, int]:
