@@ -34,7 +34,7 @@ def planes(seed: int):
 def trial(algorithm, workload, seed: int, **options) -> tuple[float, float]:
     """Microseconds for a step, and the regret. As for the rivals, only the loop is timed."""
     contexts, rewards, means = workload(seed)
-    rounds, played = list(zip(contexts, rewards.tolist(), strict=True)), []
+    rounds, played = zip(contexts, rewards.tolist(), strict=True), []
     bandit = rl.Bandit(ARMS, algorithm, horizon=ROUNDS, seed=seed, **options)
     start = time.process_time()
     for context, row in rounds:

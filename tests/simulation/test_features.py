@@ -44,6 +44,10 @@ def test_every_form_of_the_same_contexts_gives_the_same_result():
     forms = [
         np.column_stack([sizes, np.eye(2)[kinds]]),
         columns,
+        {
+            **columns,
+            "kind": [kind.upper() if i % 3 else kind for i, kind in enumerate(columns["kind"])],
+        },
         pd.DataFrame(columns),
         pd.DataFrame(columns).to_dict("records"),
     ]

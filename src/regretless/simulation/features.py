@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regretless.bandits.contexts import MOST_FEATURES, Features, check_size
-from regretless.base.arrays import Floats
+from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import finite_array
 
 MOST_NUMBERS = 2**28  # two gigabytes
@@ -65,8 +65,8 @@ def feature_columns(sheet: Any, names: Sequence[str]) -> Floats:
     """The columns `names` of a `Sheet`: numbers as they are, and 1 or 0 for each category."""
     if not names:
         raise ValueError("Give at least one column of features.")
-    labels = {name: sheet.labels(name) for name in names if sheet.kind(name) != "number"}
-    widths = [len(labels[name].words) if name in labels else 1 for name in names]
+    codes = {name: _categories(sheet, name) for name in names if sheet.kind(name) != "number"}
+    widths = [int(codes[name].max()) + 1 if name in codes else 1 for name in names]
     if sum(widths) > MOST_FEATURES:
         width, widest = max(zip(widths, names, strict=True))
         raise ValueError(
@@ -75,12 +75,21 @@ def feature_columns(sheet: Any, names: Sequence[str]) -> Floats:
         )
     values = _blank((sheet.rows, sum(widths)))
     for name, start in zip(names, np.cumsum([0, *widths]), strict=False):
-        if name in labels:
-            filled = np.flatnonzero(labels[name].codes >= 0)
-            values[filled, start + labels[name].codes[filled]] = 1.0
+        if name in codes:
+            filled = np.flatnonzero(codes[name] >= 0)
+            values[filled, start + codes[name][filled]] = 1.0
         else:
             values[:, start] = sheet.numbers(name)
     return values
+
+
+def _categories(sheet: Any, name: str) -> Ints:
+    """Each row's category, whatever its letter case, or -1 for an empty cell."""
+    labels = sheet.labels(name)
+    numbers: dict[str, int] = {}
+    merged = [numbers.setdefault(word.casefold(), len(numbers)) for word in labels.words]
+    codes: Ints = labels.spread(np.array(merged, np.int64), -1)
+    return codes
 
 
 def _from_dicts(given: Any, arms: Sequence[Hashable]) -> Floats:
