@@ -28,9 +28,9 @@ class Tally(NamedTuple):
 
     def mean(self, arm: int, otherwise: float) -> float:
         """The arm's mean loss, if it has one."""
-        pulls: float = self.pulls[arm]
-        loss: float = self.losses[arm]
-        return where(pulls > 0, loss / where(pulls > 0, pulls, 1.0), otherwise)
+        pulls = self.pulls[arm]
+        mean: float = self.losses[arm] / where(pulls > 0, pulls, 1.0)
+        return where(pulls > 0, mean, otherwise)
 
     def typical(self, turn: Turn) -> float:
         """The mean loss to assume of an arm whose first rewards are still to come."""
