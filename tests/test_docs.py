@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -50,3 +51,8 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_matches_the_docstrings():
+    built = runpy.run_path(str(ROOT / "docs" / "scripts" / "reference.py"))
+    assert built["PAGE"].read_text("utf-8") == built["page"](), "run docs/scripts/reference.py"
