@@ -24,7 +24,7 @@ class Tally(NamedTuple):
 
     def tries(self, turn: Turn, arm: int) -> float:
         """Open decisions count too, or one arm would be flooded until its rewards came in."""
-        return self.pulls[arm] + turn.unanswered(arm)
+        return float(self.pulls[arm]) + turn.unanswered(arm)
 
     def mean(self, arm: int, otherwise: float) -> float:
         """The arm's mean loss, if it has one."""
