@@ -1,37 +1,30 @@
 """Names for jobs that change whenever their numbers might, and are the same in every process."""
 
+import dis
 import functools
 import hashlib
 import logging
 import pickle
 import secrets
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 from regretless.kernel.cache import source_digest
 from regretless.kernel.frozen import is_our_code
 from regretless.simulation.job import Job
+from regretless.studies.sources import Sources, is_installed, is_known
 
-# Our own source has one digest, and these others do not decide a result.
-KNOWN = sys.stdlib_module_names | {"regretless", "numpy", "scipy", "numba", "llvmlite"}
 GENERATED = {"__new__", "__init__", "__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__"}
 PLAIN = {str, bytes, int, float, bool, type(None), tuple, list, dict}
 
 
 class Fingerprints:
-    """Each job's key: from its settings, its environment's data, and all the code that it reaches.
-
-    Attributes:
-        modules: the source of each module of the user's that was met, by its path for import.
-    """
+    """A job's key comes from its settings, its environment, and all the code that it reaches."""
 
     def __init__(self) -> None:
-        self.modules: dict[str, bytes] = {}
+        self.sources = Sources()
         self._parts: dict[int, tuple[str, bool, Any]] = {}
-        self._packages: dict[str, str] = {}
 
     def key(self, job: Job) -> str:
         algorithm, foreign_algorithm, _ = self._part(job.algorithm)
@@ -59,24 +52,8 @@ class Fingerprints:
                 "Runs of %s will not be reused, since changes to it cannot be seen: %s", name, error
             )
             digest.update(secrets.token_bytes())
-        for module in sorted(_with_imports(walker.modules)):
-            digest.update(self._source(module))
+        digest.update(self.sources.digest(walker.modules))
         return digest.hexdigest(), bool(walker.modules)
-
-    def _source(self, name: str) -> bytes:
-        path = _path(name)
-        if path is None or name == "__main__":  # a script changes with the study that it holds
-            return b""
-        if _is_installed(name):
-            top = name.partition(".")[0]
-            if top not in self._packages:
-                folders = getattr(sys.modules[top], "__path__", [])
-                files = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
-                source = b"".join(map(Path.read_bytes, files or [path]))
-                self._packages[top] = hashlib.sha256(source).hexdigest()
-            return self._packages[top].encode()
-        place = name.replace(".", "/") + ("/__init__" * (path.stem == "__init__")) + path.suffix
-        return self.modules.setdefault(place, path.read_bytes())
 
 
 class _Walker(pickle.Pickler):
@@ -108,10 +85,10 @@ class _Walker(pickle.Pickler):
         return [value.__wrapped__] if hasattr(value, "__wrapped__") else None
 
     def _is_walked(self, module: str) -> bool:
-        if module.partition(".")[0] in KNOWN:
+        if is_known(module):
             return False
         self.modules.add(module)
-        return not _is_installed(module)
+        return not is_installed(module)
 
     def _definition(self, value: type | FunctionType) -> list[Any]:
         parts: list[Any] = [value.__module__, value.__qualname__]
@@ -123,19 +100,16 @@ class _Walker(pickle.Pickler):
         if isinstance(value, type):
             return [*parts, value.__bases__, sorted(filter(_is_written, vars(value).items()))]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
-        names = sorted(set(_names(value.__code__)))
+        codes = list(_codes(value.__code__))
+        names = sorted({name for code in codes for name in code.co_names})
         read = [value.__globals__[name] for name in names if name in value.__globals__]
-        read += [sys.modules[name] for name in names if _path(name)]  # imported within it
+        steps = (step for code in codes for step in dis.get_instructions(code))
+        self.modules.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
         for item in read:  # grows as it goes, for `package.module.value`
             if isinstance(item, ModuleType) and self._is_walked(item.__name__):
                 found = (vars(item)[name] for name in names if name in vars(item))
                 read += [part for part in found if all(part is not old for old in read)]
-        read = [item for item in read if not _is_known_module(item)]
         return [*parts, value.__code__, value.__defaults__, value.__kwdefaults__, closure, read]
-
-
-def _is_known_module(value: Any) -> bool:
-    return isinstance(value, ModuleType) and value.__name__.partition(".")[0] in KNOWN
 
 
 def _is_written(member: tuple[str, Any]) -> bool:
@@ -146,35 +120,8 @@ def _is_written(member: tuple[str, Any]) -> bool:
     return name != "_abc_impl"
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
-def _with_imports(modules: set[str]) -> set[str]:
-    """`modules`, their packages, and the other modules of the user's that they import."""
-    found, waiting = set(), list(modules)
-    while waiting:
-        name = waiting.pop()
-        if name in found or name not in sys.modules or name.partition(".")[0] in KNOWN:
-            continue
-        found.add(name)
-        if name != "__main__" and not _is_installed(name):
-            waiting.append(name.rpartition(".")[0])
-            for value in vars(sys.modules[name]).values():
-                is_module = isinstance(value, ModuleType)
-                waiting.append(str(getattr(value, "__name__" if is_module else "__module__", "")))
-    return found
-
-
-def _path(module: str) -> Path | None:
-    file = getattr(sys.modules.get(module), "__file__", None)
-    return Path(file) if file else None
-
-
-def _is_installed(module: str) -> bool:
-    path = _path(module)
-    is_among_packages = path and {"site-packages", "dist-packages"} & set(path.parts)
-    return module != "__main__" and bool(is_among_packages)
+            yield from _codes(constant)

@@ -33,7 +33,7 @@ class Ledger:
             if runs > BLOCK and job.rules.curves
         }
         self.keys = {job: fingerprints.key(job) for job in (*self._runs, *self._ends.values())}
-        self.modules, self.played = fingerprints.modules, 0
+        self.modules, self.played = fingerprints.sources.files, 0
         self.runs = sum(self._runs.values())
         self._store = Store(folder)
 
