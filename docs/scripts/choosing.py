@@ -53,7 +53,6 @@ def swinging() -> rl.Drifting:
     return rl.Drifting(CLICK_RATES + 0.006 * np.sin(np.linspace(0, 10 * np.pi, 101))[:, None])
 
 
-EACH_ROUND = {"regret": "dynamic"}
 STEADY = rl.Bernoulli(one_better(0.5, 0.4))
 WORLDS = {
     "steady": World(STEADY, 20_000),
@@ -64,11 +63,9 @@ WORLDS = {
     "100 arms": World(rl.Bernoulli(np.linspace(0.1, 0.9, 100)), 10_000),
     "delayed": World(STEADY, 20_000, {"delay": 1000}),
     "drifting": World(
-        rl.Drifting([[0.6, 0.5, 0.3, 0.2], [0.3, 0.4, 0.6, 0.5]]), 20_000, EACH_ROUND
+        rl.Drifting([[0.6, 0.5, 0.3, 0.2], [0.3, 0.4, 0.6, 0.5]]), 20_000, {"switches": 1}
     ),
-    "switching": World(
-        rl.Switching(0.4 + 0.2 * np.eye(4)), 20_000, {"regret": "pseudo", "switches": 3}
-    ),
+    "switching": World(rl.Switching(0.4 + 0.2 * np.eye(4)), 20_000, {"switches": 3}),
 }
 
 
@@ -179,8 +176,9 @@ def print_catalogue(runs: int, _data: Path) -> None:
         except ValueError:  # it needs a setting that this world cannot supply
             return np.inf
 
+    worlds = ("steady", "clicks", "flipping", "delayed", "drifting", "switching")
     names = [name for name in catalogue(rl.Algorithm) if name not in NEED_CONTEXTS]
-    means = np.array([[mean(name, world) for world in WORLDS.values()] for name in names])
+    means = np.array([[mean(name, WORLDS[world]) for world in worlds] for name in names])
     ratios = means / means.min(axis=0)
 
     def row(index: int) -> list[str]:
@@ -190,7 +188,7 @@ def print_catalogue(runs: int, _data: Path) -> None:
         ]
         return [f"`{names[index]}`", *cells]
 
-    print_table(["algorithm", *WORLDS], map(row, np.argsort(np.log(ratios).sum(axis=1))))
+    print_table(["algorithm", *worlds], map(row, np.argsort(np.log(ratios).sum(axis=1))))
 
 
 PARTS = {
