@@ -11,7 +11,7 @@ from regretless.bandits.running_sums import search
 from regretless.base.arrays import Floats, Ints
 from regretless.kernel import any_of, fma, minimum, where
 
-# These were chosen by simulation, on other worlds than those that the manual reports.
+# These were chosen by simulation. docs/scripts/choosing.py shows what a change does.
 PRIOR_PLAYS = 2.0  # each arm starts with so many plays at the base rate
 SKEW = 0.3  # variance added for each unit of gap, since a rare reward may not have shown yet
 TAIL = 3.0
@@ -44,7 +44,7 @@ class Adaptive(Algorithm):
         arms = problem.arms
         return AdaptiveState(
             patience=arms // ARMS_FOR_A_LOSS,
-            count=np.zeros(1),
+            learned=np.zeros(1),
             base=np.full(1, 0.5),
             spread=first_spread(),
             eras=first_eras(arms),
@@ -62,7 +62,7 @@ class Adaptive(Algorithm):
 
 class AdaptiveState(NamedTuple):
     patience: int  # how many losses are learned before the arms are weighed again
-    count: Floats  # of the losses learned
+    learned: Floats  # how many losses
     base: Floats
     spread: Spread
     eras: Eras
@@ -71,7 +71,7 @@ class AdaptiveState(NamedTuple):
     plays: Floats  # of weight
     noise: Floats  # of weight * (1 - p)
     # What the latest weighing found.
-    due: Floats  # the count at which the next one is
+    due: Floats  # how many losses will have been learned at the next one
     lead: Floats  # the lowest effect
     effects: Floats
     errors: Floats  # the effects' variances, as multiples of one loss's
@@ -80,9 +80,9 @@ class AdaptiveState(NamedTuple):
 
     def choose(self, turn: Turn) -> Decision:
         # All runs learn equally many losses, so they agree on this.
-        if turn.restricted or any_of(self.count[0] >= self.due[0]):
+        if turn.restricted or any_of(self.learned[0] >= self.due[0]):
             self.weigh(turn)
-            self.due[0] = where(turn.restricted, 0.0, self.count[0] + self.patience)
+            self.due[0] = where(turn.restricted, 0.0, self.learned[0] + self.patience)
         total = self.sums[len(self.sums) - 1]
         if turn.reporting:
             for i in range(len(self.weights)):
@@ -130,7 +130,7 @@ class AdaptiveState(NamedTuple):
             self.totals[arm],
             self.plays[arm],
         )
-        self.count[0] += 1.0
+        self.learned[0] += 1.0
         self.move_base(loss - self.base[0] - total / (plays + PRIOR_PLAYS * unit))
         self.totals[arm], self.plays[arm] = total + weight * (loss - self.base[0]), plays + weight
         self.noise[arm] += weight * (1.0 - decision.probability)
@@ -138,7 +138,7 @@ class AdaptiveState(NamedTuple):
         self.eras.add(turn.round, arm, weight)
 
     def move_base(self, surprise: float) -> float:
-        step = surprise / minimum(self.count[0], BASE_WINDOW)
+        step = surprise / minimum(self.learned[0], BASE_WINDOW)
         self.base[0] += step
         return step
 
@@ -155,7 +155,7 @@ class AdaptiveState(NamedTuple):
             self.totals[decision.arm] += weight * (change - self.move_base(change))
 
     def inherit(self, old: "AdaptiveState", kept: Ints, round: int) -> None:
-        self.count[:], self.base[:] = old.count, old.base
+        self.learned[:], self.base[:] = old.learned, old.base
         self.spread.sums[:] = old.spread.sums
         self.eras.inherit(old.eras, kept)
         stayers, prior = slice(len(kept)), PRIOR_PLAYS * math.sqrt(round)
