@@ -98,6 +98,11 @@ class Bandit(Saveable):
         return self._learner.algorithm
 
     @property
+    def features(self) -> Features | None:
+        """The parts of a context that it knows, or None if its algorithm takes no context."""
+        return self._features
+
+    @property
     def open_decisions(self) -> list[int]:
         """The ids of the decisions that still wait for a reward."""
         with self._lock:

@@ -86,7 +86,7 @@ def build(cls: type[Kind], values: dict[str, Any]) -> Kind:
 def find(name: str, kind: type[Kind], noun: str) -> type[Kind]:
     """The subclass of `kind` that `name` stands for."""
     if "." in name:
-        cls = _import_class(name)
+        cls = import_named(name)
     else:
         package = importlib.import_module("regretless")
         exported = {export.lower(): export for export in package.__all__ if export[0].isupper()}
@@ -101,7 +101,7 @@ def _is_concrete(cls: Any, kind: type) -> bool:
     return isinstance(cls, type) and issubclass(cls, kind) and not inspect.isabstract(cls)
 
 
-def _import_class(path: str) -> Any:
+def import_named(path: str) -> Any:
     module, _, name = path.rpartition(".")
     if (folder := str(Path.cwd())) not in sys.path:
         sys.path.append(folder)

@@ -13,7 +13,7 @@ import numpy as np
 
 from regretless.base.arrays import Floats
 from regretless.base.checks import unknown
-from regretless.base.settings import _import_class
+from regretless.base.settings import import_named
 from regretless.files.logs import Log
 from regretless.inference.additive import Additive
 from regretless.inference.features import MOST_BINS, design_matrix, feature_levels
@@ -54,7 +54,7 @@ def reward_model(
     if regressor is None:
         return _additive(log, rewards, features, fit)
     if isinstance(regressor, str) and "." in regressor:
-        named = _import_class(regressor)
+        named = import_named(regressor)
         regressor = named() if hasattr(named, "fit") and isinstance(named, type) else named
     if isinstance(regressor, type) or not (
         hasattr(regressor, "fit") and hasattr(regressor, "predict")

@@ -14,7 +14,7 @@ from regretless.bandits.naming import as_algorithm
 from regretless.bandits.uniform import Uniform
 from regretless.base.checks import finite_array, listed
 from regretless.base.saving import loads
-from regretless.base.settings import _import_class
+from regretless.base.settings import import_named
 from regretless.files.frames import spelled
 from regretless.files.logs import Log
 from regretless.files.text import existing
@@ -111,7 +111,7 @@ def _spelled_target(text: str, setting: Setting) -> Target:
         case "choice", _:
             return targets.from_choices(log, rest)
         case "function", _:
-            if "." not in rest or not callable(function := _import_class(rest)):
+            if "." not in rest or not callable(function := import_named(rest)):
                 raise ValueError(f"{rest!r} is not a function. Write function:my_file.my_policy.")
             return _as_target(function, setting)
         case _ if text.lower().endswith(".json"):
@@ -133,7 +133,7 @@ def _spelled_target(text: str, setting: Setting) -> Target:
 
 def _frozen(bandit: Bandit, setting: Setting) -> Target:
     """A learner as it stands, which learns nothing from the log."""
-    name, log, known = f"saved {bandit.algorithm.name}", setting.log, bandit._features
+    name, log, known = f"saved {bandit.algorithm.name}", setting.log, bandit.features
     if known is None:
         return targets.fixed(name, log, dict(zip(bandit.arms, bandit.probabilities(), strict=True)))
     # A learner that was given dicts gets the features that it knows, and any other gets a list.

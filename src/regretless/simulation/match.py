@@ -50,7 +50,7 @@ def play(match: Match, done: int, until: int) -> None:
 def _play_round(match: Match, round: int, learner_key: int, world_key: int) -> float:
     world, open, weights = match.world, match.feedback.open, match.weights
     moment = plain_turn(round, world_key)
-    context = _begin(match.begins, world, moment)
+    context = begin_round(match.begins, world, moment)
     turn = Turn(
         round, learner_key, False, None, given(open), open, given(weights), weights, context
     )
@@ -62,18 +62,18 @@ def _play_round(match: Match, round: int, learner_key: int, world_key: int) -> f
     loss = charged(match.measure, pulled, world, moment, weights)
     match.rival.watch(world, moment)
     match.feedback.deliver(match.learner, world, turn, moment, decision, pulled[0])
-    _observe(match.observes, world, moment, decision.arm)
+    show_choice(match.observes, world, moment, decision.arm)
     return loss
 
 
 @kernel
-def _begin(begins: bool | None, world: Any, moment: Turn) -> Any:
+def begin_round(begins: bool | None, world: Any, moment: Turn) -> Any:
     if begins is None:
         return None
     return world.begin(moment)
 
 
 @kernel
-def _observe(observes: bool | None, world: Any, moment: Turn, arm: int) -> None:
+def show_choice(observes: bool | None, world: Any, moment: Turn, arm: int) -> None:
     if observes is not None:
         world.observe(moment, arm)

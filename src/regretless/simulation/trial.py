@@ -11,7 +11,7 @@ from regretless.inference.referee import Referee
 from regretless.kernel import Mode, Packed, given, random_bits, stream_key, uniform
 from regretless.kernel.packing import is_flat
 from regretless.simulation.job import Job
-from regretless.simulation.match import Match, _begin, _observe
+from regretless.simulation.match import Match, begin_round, show_choice
 
 BLOCK = 1024
 # Probabilities that must be integrated are refreshed after this many decisions, or this share more.
@@ -48,7 +48,7 @@ def _play(trial: Trial, done: int, until: int, logged: int) -> None:
     world, open, reporting = match.world, match.feedback.open, not trial.integrates
     for round in range(done + 1, until + 1):
         row, moment = logged + round - done - 1, plain_turn(round, world_key)
-        context = _begin(match.begins, world, moment)
+        context = begin_round(match.begins, world, moment)
         turn = Turn(round, learner_key, False, None, given(open), open, reporting, chances, context)
         for arm in range(arms * reporting):
             chances[arm] = 0.0
@@ -67,7 +67,7 @@ def _play(trial: Trial, done: int, until: int, logged: int) -> None:
         trial.played[row], trial.rewards[row] = played, 1 - loss
         decision = Decision(played, trial.probabilities[row, played], choice.note)
         match.feedback.deliver(match.learner, world, turn, moment, decision, loss)
-        _observe(match.observes, world, moment, played)
+        show_choice(match.observes, world, moment, played)
 
 
 def _bind(packed: Packed[Trial]) -> Any:
