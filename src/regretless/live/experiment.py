@@ -27,7 +27,7 @@ from regretless.live.report import ExperimentReport, report_on
 from regretless.live.store import Store
 from regretless.live.transaction import Transaction
 from regretless.live.transfer import copy_log, move_log
-from regretless.live.warming import warm_up
+from regretless.live.warming import rehearse, warm_up
 
 LARGEST_CALL = 100_000  # requests; other writers wait while they are committed
 
@@ -103,9 +103,7 @@ class Experiment:
             *(max_arms, horizon, secrets.randbits(63) if seed is None else seed),
         )
         check_experiment_name(name)
-        trial = plan.new_learner()
-        trial.require("revise", "run a live experiment, where rewards come late")
-        dumps(trial)  # a state that cannot be saved must be refused now, not at the first snapshot
+        rehearse(trial := plan.new_learner())
         for note in plan.algorithm.notes(trial.problem):
             logging.getLogger("regretless").warning(note)
         warm_up()

@@ -29,7 +29,7 @@ def decision_log(clerk: Clerk, include_open: bool) -> Columns:
     log |= feature_columns(log.pop("context").tolist())
     if left_out := decisions - len(log["id"]):
         logging.getLogger("regretless").warning(
-            f"Left out {left_out:,} open decisions, whose rewards may still come. "
+            f"Open decisions, whose rewards may still come, are left out: {left_out:,}. "
             "To have them too, pass --include-open (include_open=True in Python)."
         )
     return log

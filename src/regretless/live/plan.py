@@ -13,7 +13,7 @@ import numpy as np
 from regretless.bandits.contexts import uses_context
 from regretless.bandits.contract import MOST_ROUNDS, Algorithm, Problem
 from regretless.bandits.default import default_algorithm
-from regretless.bandits.learner import Learner
+from regretless.bandits.learner import Learner, Situation
 from regretless.bandits.naming import arm_names, as_algorithm
 from regretless.bandits.rewards import RewardRange
 from regretless.base.checks import finite, value_range, whole, within
@@ -48,11 +48,14 @@ class ExperimentPlan(Settings):
 
     def new_learner(self) -> Learner:
         """An example stands in for the first context, which settles their shape."""
-        (low, high), arms, shape = self.reward_range, len(self.arms), None
+        (low, high), arms, example = self.reward_range, len(self.arms), None
         if uses_context(self.algorithm):
-            shape = np.shape(self.algorithm.example_context(arms, np.random.default_rng(0)))
+            example = np.asarray(self.algorithm.example_context(arms, np.random.default_rng(0)))
+        shape = None if example is None else example.shape
         problem = Problem(arms, self.horizon, scale=high - low, context=shape)
-        return Learner(self.algorithm, problem, stream_key(self.seed, "bandit"))
+        learner = Learner(self.algorithm, problem, stream_key(self.seed, "bandit"))
+        learner.situate(Situation(None, example))
+        return learner
 
     def to_dict(self) -> dict[str, Any]:
         """All but the seed, which would let a reader foretell assignments."""

@@ -4,6 +4,8 @@ import functools
 
 import numpy as np
 
+from regretless.bandits.learner import Learner
+from regretless.base.saving import dumps
 from regretless.inference.referee import Referee
 from regretless.live.drawing import mix_and_draw
 
@@ -14,3 +16,13 @@ def warm_up() -> None:
     referee = Referee(2)
     referee.observe(0, 1.0, [0.5, 0.5])
     referee.verdict()
+
+
+def rehearse(learner: Learner) -> None:
+    """Do to a spare learner all that an experiment will, so that what it lacks shows at once."""
+    learner.require("revise", "run a live experiment, where rewards come late")
+    chances = learner.distribution(1)
+    arm, _, note = learner.choose(1, False, -1)
+    learner.learn(1, arm, float(chances[arm]), note, 1.0)
+    learner.revise(1, arm, float(chances[arm]), note, 1.0, 0.0)
+    dumps(learner)

@@ -12,7 +12,9 @@ from regretless.live.store.store import VERSIONS
 def make(path):
     path.unlink(missing_ok=True)
     clerk.clock = lambda: 1.7e9
-    with rl.Experiment.create(path, "sample", ["a", "b"], max_arms=3, seed=1) as experiment:
+    with rl.Experiment.create(
+        path, "sample", ["a", "b"], "uniform", max_arms=3, seed=1
+    ) as experiment:
         late = experiment.choose("visitor", context={"age": 0.3})
         experiment.add_arm("c")
         for number in range(300):

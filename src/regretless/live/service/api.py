@@ -21,6 +21,7 @@ from regretless.live.service.routing import (
 from regretless.live.transaction import Transaction
 
 Name = Annotated[str, Path(examples=["headline"])]
+NO_BODY = messages.DecisionRequest()
 CHANGES = {"active": events.RESUME, "paused": events.PAUSE, "retired": events.RETIRE}
 
 deciding = router_of(DecideRoute, "Decide and reward")
@@ -29,7 +30,7 @@ public = router_of(PublicRoute, "Health")
 
 
 @deciding.post("/experiments/{name}/decisions", response_model=messages.Decision)
-async def decide(request: Request, name: Name, body: messages.DecisionRequest) -> Any:
+async def decide(request: Request, name: Name, body: messages.DecisionRequest = NO_BODY) -> Any:
     """Draw an arm. The body may be empty."""
     method, arguments = _choosing(body)
     return (await hub_of(request).ask(name, method, *arguments)).to_dict()

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
@@ -21,6 +22,16 @@ from regretless.live.warming import warm_up
 ROUTERS = (api.deciding, ofrep.router, api.managing, api.public, dashboard.router)
 
 
+class Service(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The schema asks for a token only if this service does."""
+        schema = super().openapi()
+        for operations in () if self.state.options.has_tokens else schema["paths"].values():
+            for operation in operations.values():
+                operation.pop("security", None)
+        return schema
+
+
 def build() -> FastAPI:
     """Uvicorn calls this in each worker, which learns its options from the environment."""
     options = Options.from_json(os.environ[OPTIONS_VARIABLE])
@@ -28,7 +39,7 @@ def build() -> FastAPI:
         notices.addHandler(logging.StreamHandler())
     import_modules(options.imports)
     warm_up()
-    app = FastAPI(
+    app = Service(
         title="regretless",
         summary="Live adaptive experiments.",
         version="1",

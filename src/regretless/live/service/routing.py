@@ -33,7 +33,7 @@ PROBLEMS = {
 
 
 class LeanRoute(APIRoute):
-    """FastAPI describes the endpoint, and this calls it, at a third of the cost.
+    """FastAPI describes the endpoint, and this calls it, sparing the cost of dependencies.
 
     An endpoint takes `request`, its path's parameters and perhaps a `body`. It returns plain data
     or a response.
@@ -117,8 +117,8 @@ def described(error: Exception) -> tuple[int, str]:
     return 422, str(error)
 
 
-async def _limited_body(request: Request) -> bytes:
-    body = b""
+async def _limited_body(request: Request) -> bytearray:
+    body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
