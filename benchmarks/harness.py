@@ -50,11 +50,17 @@ def command_seconds(*arguments: object, repeats: int = 3) -> float:
     )
 
 
-def rivals(task: str, algorithm: str | None = None, arms: int = 10) -> list[dict]:
-    """Time the installed rivals with their own script. Each has `rival`, `value`, `quality`."""
-    command = [RIVALS_PYTHON, "-B", RIVALS / "run.py", task, "--json", "--arms", str(arms)]
+def rivals(
+    task: str, algorithm: str | None = None, arms: int = 10, only: str = "", patience: float = 600
+) -> list[dict]:
+    """Time the installed rivals with their own script. Each has `rival`, `value`, `quality`.
+
+    `only` names one of them. Past `patience` seconds, this raises `subprocess.TimeoutExpired`.
+    """
+    script = f"import run; run.RIVALS = [r for r in run.RIVALS if {only!r} in r.name]; run.main()"
+    command = [RIVALS_PYTHON, "-B", "-c", script, task, "--json", "--arms", str(arms)]
     command += ["--algorithm", algorithm] if algorithm else []
-    rows = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    if not (timed := [row for row in rows if row["value"] is not None]):
+    done = subprocess.run(command, check=True, capture_output=True, cwd=RIVALS, timeout=patience)
+    if not (timed := [row for row in json.loads(done.stdout) if row["value"] is not None]):
         raise SystemExit("No rival is installed. Set RIVALS_PYTHON to a Python that has them.")
     return timed

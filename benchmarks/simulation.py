@@ -1,11 +1,14 @@
 """The headline: `simulate` on one core, beside the fastest rival, on the rivals' own workload."""
 
+import subprocess
+
 import numpy as np
 from harness import Row, rivals, seconds
 
 import regretless as rl
 
 ROUNDS = 10_000
+PATIENCE = 120  # seconds; JAX unrolls its loops over arms, and may compile for many minutes
 TARGETS = {10: 3, 100: 5, 1000: 10}
 # The rivals' Tsallis-INF uses the reduced-variance estimator.
 ALGORITHMS = {
@@ -27,10 +30,20 @@ def time_ours(algorithm, arms: int, runs: int = 512) -> tuple[float, float]:
     return seconds(work) * 1e9 / (ROUNDS * runs), results[-1][0].mean
 
 
+def fastest_rival(name: str, arms: int) -> dict:
+    """The faster of hand-tuned NumPy and JAX. The libraries step in Python, far behind both."""
+    rows = rivals("simulate", name, arms, only="numpy")
+    try:
+        rows += rivals("simulate", name, arms, only="jax", patience=PATIENCE)
+    except subprocess.TimeoutExpired:
+        rows[0]["rival"] += " (JAX timed out)"
+    return min(rows, key=lambda row: row["value"])
+
+
 def measure():
     for name, algorithm in ALGORITHMS.items():
         for arms, target in TARGETS.items():
-            rival = min(rivals("simulate", name, arms), key=lambda row: row["value"])
+            rival = fastest_rival(name, arms)
             cost, regret = time_ours(algorithm, arms, runs=1024 if arms < 1000 else 256)
             quality = f"regret {regret:,.0f}; theirs {rival['quality']:,.0f}"
             work = f"{name}, {arms:,} arms"

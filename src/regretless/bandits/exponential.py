@@ -72,15 +72,15 @@ class Incremental(NamedTuple):
         if any_of(stale):
             softmax(self.losses, self.rate, self.weights, turn.allowed)
             self.store.load(self.weights, stale)
+        share = 1.0 / self.store.total[0]  # first, so that dividing overlaps with the draw
         arm, weight = self.store.draw(turn)
-        total = self.store.total[0]
         if turn.reporting:
             for other in range(len(self.losses)):
-                turn.report(other, minimum(self.store.weight(other) / total, 1.0))
-        return turn.decide(arm, minimum(weight / total, 1.0))
+                turn.report(other, minimum(self.store.weight(other) * share, 1.0))
+        return turn.decide(arm, minimum(weight * share, 1.0))
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
-        estimate = loss * (1.0 / (decision.probability + self.offset))
+        estimate = loss * (1.0 / (decision.probability + self.offset))  # need not wait for loss
         add_at(self.losses, decision.arm, estimate)
         charge_absent(self.losses, turn, loss)
         self.store.scale(decision.arm, exp(-self.rate * estimate))

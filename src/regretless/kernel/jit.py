@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
+from regretless.base.collector import collector_paused
 from regretless.kernel.cache import DiskCache, source_digest
 from regretless.kernel.frozen import is_our_code
 from regretless.kernel.inlining import REFUSALS, failures
@@ -46,7 +47,7 @@ def dispatcher(function: Callable[..., Any], cache: bool, **options: bool) -> An
 
 def entry_point(function: Any, argument_types: tuple[Any, ...]) -> Callable[..., Any]:
     """A dispatcher's machine code for one signature. Calling it skips the check of types."""
-    with global_compiler_lock:
+    with global_compiler_lock, collector_paused():
         failures.clear()
         try:
             code: Callable[..., Any] = function.compile(argument_types)
