@@ -16,7 +16,7 @@ from regretless.convex.loss_sum import LossSum, evaluate_custom
 from regretless.convex.losses import ExampleLoss, Loss
 from regretless.convex.mirror_maps import LARGEST, norm, shift
 from regretless.convex.solver import FAILURE
-from regretless.kernel import compiled
+from regretless.kernel import compiled, maximum
 
 # Losses kept only to report regret are let go beyond this many numbers, which take 32 MB.
 KEPT_NUMBERS = 2**22
@@ -235,7 +235,8 @@ def _tally(
     for i in range(len(point)):
         tangent += gradient[i] * point[i]
         square += gradient[i] * gradient[i]
-        top = max(top, abs(gradient[i]))
+        top = maximum(abs(gradient[i]), top)
+    for i in range(len(point)):  # apart from the sums, this loop is vectorized
         after[i] = before[i] + gradient[i]
     if not abs(tangent) < LARGEST**2:
         return tangent, math.inf

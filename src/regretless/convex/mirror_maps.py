@@ -4,7 +4,7 @@ import math
 
 from regretless.base.arrays import Floats
 from regretless.convex.simplex import tsallis
-from regretless.kernel import compiled, exp, kernel
+from regretless.kernel import compiled, exp, kernel, maximum
 
 # Squares of numbers up to this size can be summed without overflow.
 LARGEST = 1e150
@@ -22,11 +22,24 @@ def shift(origin: Floats, rate: float, direction: Floats, moved: Floats) -> bool
 
 @kernel
 def _largest(values: Floats) -> float:
-    """Two running maxima, since each comparison must wait for the one before."""
-    even = odd = values[-1]
-    for pair in range(len(values) // 2):
-        even, odd = max(even, values[2 * pair]), max(odd, values[2 * pair + 1])
-    return float(max(even, odd))
+    """Four running maxima, since each comparison must wait for the one before."""
+    a = b = c = d = values[0]
+    for at in range(len(values) // 4):
+        a, b = maximum(a, values[4 * at]), maximum(b, values[4 * at + 1])
+        c, d = maximum(c, values[4 * at + 2]), maximum(d, values[4 * at + 3])
+    for value in values[len(values) // 4 * 4 :]:
+        a = maximum(a, value)
+    return float(max(a, b, c, d))
+
+
+@kernel
+def _total(values: Floats) -> float:
+    """Four running sums, for the same reason."""
+    a = b = c = d = 0.0
+    for at in range(len(values) // 4):
+        a, b = a + values[4 * at], b + values[4 * at + 1]
+        c, d = c + values[4 * at + 2], d + values[4 * at + 3]
+    return float(a + b + c + d + values[len(values) // 4 * 4 :].sum())
 
 
 @compiled
@@ -90,7 +103,7 @@ def entropy_on_simplex(theta: Floats, point: Floats) -> None:
     top = _largest(theta)
     for i in range(len(theta)):
         point[i] = exp(theta[i] - top)
-    share = 1.0 / point.sum()
+    share = 1.0 / _total(point)
     for i in range(len(theta)):
         point[i] *= share
 

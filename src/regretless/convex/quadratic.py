@@ -195,15 +195,19 @@ def _release(
     noise: Floats,
     free: Flags,
 ) -> bool:
-    """Free the held coordinates that pull inwards at least half as hard as any. False if none."""
-    hardest = 0.0
+    """Free the held coordinates that pull inwards at least half as hard as any. False if none.
+
+    At most about twice as many end up free, since those too many are held again one at a time.
+    """
+    hardest, places = 0.0, FEW + free.sum()
     for freeing in range(2):
         for i in range(len(point)):
             has_room = point[i] < upper[i] if slopes[i] < 0 else point[i] > lower[i]
             if has_room and not free[i] and abs(slopes[i]) > 2 * noise[i]:
                 pull = abs(slopes[i]) / math.sqrt(abs(matrix[i, i]) + abs(slopes[i]))
                 hardest = max(hardest, pull)
-                free[i] = freeing == 1 and pull >= hardest / 2
+                free[i] = freeing == 1 and pull >= hardest / 2 and places > 0
+                places -= free[i]
     return hardest > 0
 
 

@@ -163,7 +163,7 @@ def test_an_expert_who_keeps_failing_is_dropped_and_damping_can_be_turned_off():
 
 
 @pytest.mark.parametrize("loss", ["absolute", "percentage", "pinball"])
-@pytest.mark.parametrize("count", [3, 80])
+@pytest.mark.parametrize("count", [3, 150])
 def test_the_best_mix_matches_a_linear_program(loss, count):
     table = (
         Y[:, None] + np.random.default_rng(0).standard_t(3, (200, count)) + np.arange(count) / 40
@@ -177,7 +177,7 @@ def test_the_best_mix_matches_a_linear_program(loss, count):
     )
     result = rl.combine(table, Y, loss=loss, quantile=0.9 if loss == "pinball" else None)
     found = result.to_dict()["baseline_losses"]["best_convex"]
-    assert found == pytest.approx(best.fun, rel=1e-4 if count == 3 else 1e-3)
+    assert found == pytest.approx(best.fun, rel=2e-6)
 
 
 def test_baselines_fill_gaps_with_the_mean_of_the_others():
@@ -267,3 +267,17 @@ def test_results_never_replace_their_input(tmp_path):
         with pytest.raises(ValueError, match="would overwrite"):
             result.write(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("loss", ["squared", "absolute"])
+def test_a_few_rows_of_very_many_experts_can_be_fitted_exactly(loss):
+    table = np.random.default_rng(0).normal(size=(20, 2000))
+    losses = rl.combine(table, np.zeros(20), loss=loss).to_dict()["baseline_losses"]
+    assert losses["best_convex"] < 1e-9
+
+
+def test_the_best_mix_survives_twins_and_an_outlier():
+    table = np.column_stack([X, X[:, 0], Y + 1e9 * (np.arange(200) == 7) + 5])
+    found, clean = (rl.combine(each, Y, loss="absolute").to_dict() for each in (table, X))
+    best = clean["baseline_losses"]["best_convex"]
+    assert 0.98 * best < found["baseline_losses"]["best_convex"] <= best * (1 + 2e-6)
