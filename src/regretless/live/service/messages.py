@@ -41,13 +41,15 @@ class NewExperiment(Message):
 
 
 class DecisionRequest(Message):
-    key: str | int | None = Field(None, description="A visitor. A key keeps its decision.")
+    key: str | int | None = Field(default=None, description="A visitor. A key keeps its decision.")
     context: Context | None = None
-    allowed: Arms | None = Field(None, description="The only arms that this decision may have.")
+    allowed: Arms | None = Field(
+        default=None, description="The only arms that this decision may have."
+    )
 
 
 class RewardRequest(Message):
-    id: str | None = Field(None, description="The decision's id. Give this or the key.")
+    id: str | None = Field(default=None, description="The decision's id. Give this or the key.")
     key: str | int | None = None
     reward: float | bool
     correct: bool = Field(False, description="Whether this replaces an earlier reward.")
