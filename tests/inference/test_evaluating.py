@@ -256,5 +256,5 @@ def test_columns_of_noise_change_nothing():
     log, rng = draw(), np.random.default_rng(5)
     noise = {"note": rng.choice(["ok", "check", ""], 4000), "size": rng.normal(size=4000)}
     wanted = rl.evaluate(log, "a").to_dict()
-    assert wanted["notes"] == ["The reward model uses these, as known before each decision: x."]
+    assert wanted["notes"][0].startswith("The reward model uses: x.")
     assert rl.evaluate(log | noise, "a").to_dict() == wanted

@@ -14,6 +14,8 @@ from regretless.kernel import compiled, kernel
 
 IN_USE, GAIN, GAIN_SQUARED = range(3)
 STANDARD_ERRORS = 3.0
+# After SETTLED rows, the arms' means move so slowly that they are read once in REFRESH.
+SETTLED, REFRESH = 4096, 64
 
 
 class Additive:
@@ -51,13 +53,17 @@ def _run(
 ) -> Floats:
     plain, shared = effects.shape[0] - 1, effects.shape[1] - 1
     predictions = np.empty((len(played), shared))
+    means, prior = np.empty(shared), 0.0
     for row in range(len(played)):
-        overall = effects[plain, shared] if counts[plain, shared] else 0.5
-        # An arm's mean leans on the overall one for longer where rewards are rare.
-        prior = 1.0 / max(4.0 * overall * (1.0 - overall), 0.01)
+        if row % REFRESH == 0 or counts[plain, shared] < SETTLED:
+            overall = effects[plain, shared] if counts[plain, shared] else 0.5
+            # An arm's mean leans on the overall one for longer where rewards are rare.
+            prior = 1.0 / max(4.0 * overall * (1.0 - overall), 0.01)
+            for arm in range(shared):
+                trust = counts[plain, arm] / (counts[plain, arm] + prior)
+                means[arm] = overall + trust * (effects[plain, arm] - overall)
         for arm in range(shared):
-            trust = counts[plain, arm] / (counts[plain, arm] + prior)
-            predictions[row, arm] = overall + trust * (effects[plain, arm] - overall)
+            predictions[row, arm] = means[arm]
         patience = 10.0 * prior
         for feature in range(len(trials)):
             if trials[feature, IN_USE]:
@@ -67,14 +73,15 @@ def _run(
                     predictions[row, arm] += effects[level, shared] + effects[level, arm]
         own, reward = played[row], rewards[row]
         error = reward - predictions[row, own]
-        for arm in range(shared):
+        for arm in range(shared if len(trials) else 0):
             predictions[row, arm] = min(max(predictions[row, arm], 0.0), 1.0)
         if not learns:
             continue
 
         for column in (own, shared):
             counts[plain, column] += 1.0
-            effects[plain, column] += (reward - effects[plain, column]) / counts[plain, column]
+            step = 1.0 / counts[plain, column]
+            effects[plain, column] += (reward - effects[plain, column]) * step
         proven = -1
         for feature in range(len(trials)):
             level, left = offsets[feature] + levels[row, feature], error

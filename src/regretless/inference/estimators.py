@@ -7,6 +7,7 @@ import numpy as np
 
 from regretless.base.arrays import Floats
 from regretless.inference.intervals import Scores
+from regretless.kernel import compiled
 
 # Log likelihood ratios against weights that average 1: chance passes them 1 time in 100 and 1,000.
 DOUBTFUL, IMPLAUSIBLE = 2.7, 5.4
@@ -29,6 +30,9 @@ class Estimate(NamedTuple):
         if value is None:
             return cls(None, low, high)
         return cls(value, min(low, value), max(high, value))
+
+    def widened(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value, min(self.low, other.low), max(self.high, other.high))
 
     def scaled(self, width: float, start: float = 0.0) -> "Estimate":
         value = None if self.value is None else start + width * self.value
@@ -58,20 +62,18 @@ class Weighing:
         `model` holds the predicted reward of the policy, and of the arm that was played.
         """
         self.rows += len(weights)
-        self.largest_weight = max(self.largest_weight, float(weights.max()))
-        self.weight_sum += float(weights.sum())
-        self._square_sum += float(np.einsum("i,i", weights, weights))
-        scores, controls = weights * rewards, weights - 1
+        scores, controls, total, squares, largest = _weigh(weights, rewards)
+        self.weight_sum += total
+        self._square_sum += squares
+        self.largest_weight = max(self.largest_weight, largest)
         self._weighted.add(scores, controls)
-        if model is not None:
-            direct, played = model
-            corrections = direct - weights * played
-            scores += corrections
-            self._robust = self._robust or Scores()
-            self._robust.add(scores, controls)
-            self._direct_sum += float(direct.sum())
-            corrections += controls * (self._direct_sum / self.rows)
-            self._corrections += corrections.sum(), np.einsum("i,i", corrections, corrections)
+        if model is None:
+            return scores
+        direct, played = model
+        self._direct_sum += float(direct.sum())
+        self._corrections += _correct(scores, weights, direct, played, self.direct)
+        self._robust = self._robust or Scores()
+        self._robust.add(scores, controls)
         return scores
 
     @property
@@ -134,27 +136,56 @@ class Weighing:
         if self.unsupported:
             return [
                 f"{100 * self.unsupported / self.rows:.3g}% of its choices are arms that the log "
-                "never tried, or could not have tried then, so their reward may be anything"
+                "never tried, or could not have tried then, so their reward may be anything. "
+                "The intervals are wide."
             ]
         if abs(self.mean_weight - 1) > ROUNDED_WEIGHT and self._misfit > IMPLAUSIBLE:
             cause = "it makes choices that the log lacks, or " * (self.mean_weight < 1)
             return [
                 f"its weights average {self.mean_weight:.3g} where they should average 1, so "
-                f"{cause}the probabilities are wrong or rows are missing"
+                f"{cause}the probabilities are wrong or rows are missing."
             ]
         if self.largest_weight > HEAVY_ROW * self.weight_sum:
             return [
                 f"a few rows carry the weight, so {self.rows:,} rows count as only "
-                f"{self.effective_sample_size:,.0f}"
+                f"{self.effective_sample_size:,.0f}. The intervals are wide."
             ]
-        return [] if self.weight_sum else ["it makes none of the logged choices"]
+        return [] if self.weight_sum else ["it makes none of the logged choices."]
 
     @property
     def _misfit(self) -> float:
         return self._weighted.misfit(-1.0, self.heaviest - 1)
 
 
-def difference(paired: Scores, policy: Weighing, baseline: Weighing, confidence: float) -> Estimate:
+@compiled
+def _weigh(weights: Floats, rewards: Floats) -> tuple[Floats, Floats, float, float, float]:
+    """The scores and controls; and the weights' sum, sum of squares and maximum."""
+    scores, controls = np.empty(len(weights)), np.empty(len(weights))
+    total, squares, largest = 0.0, 0.0, 0.0
+    for row in range(len(weights)):
+        weight = weights[row]
+        scores[row], controls[row] = weight * rewards[row], weight - 1.0
+        total, squares, largest = total + weight, squares + weight * weight, max(largest, weight)
+    return scores, controls, total, squares, largest
+
+
+@compiled
+def _correct(
+    scores: Floats, weights: Floats, direct: Floats, played: Floats, typical: float
+) -> tuple[float, float]:
+    """Make scores doubly robust. Sum what that adds beyond a `typical` guess, and its squares."""
+    total, squares = 0.0, 0.0
+    for row in range(len(scores)):
+        correction = direct[row] - weights[row] * played[row]
+        scores[row] += correction
+        correction += (weights[row] - 1.0) * typical
+        total, squares = total + correction, squares + correction * correction
+    return total, squares
+
+
+def difference(
+    paired: Scores, policy: Weighing, baseline: Weighing, confidence: float, is_robust: bool
+) -> Estimate:
     """From the rows' differences in score and in weight, in which shared noise cancels."""
     if policy.is_uncovered or baseline.is_uncovered:
         first, second = (
@@ -163,8 +194,9 @@ def difference(paired: Scores, policy: Weighing, baseline: Weighing, confidence:
         )
         return Estimate.around(paired.mean, first.low - second.high, first.high - second.low)
     corners = _corners(-baseline.heaviest, policy.heaviest, 0.0, policy.self_normalized or 0.0)
-    predicted = (policy.direct + baseline.direct) / 2
-    corners[:, 0] += policy.direct - baseline.direct - predicted * corners[:, 1]
+    if is_robust:
+        predicted = (policy.direct + baseline.direct) / 2
+        corners[:, 0] += policy.direct - baseline.direct - predicted * corners[:, 1]
     return Estimate.around(paired.mean, *_clipped(paired.interval(corners, confidence), -1.0))
 
 

@@ -11,7 +11,8 @@ from regretless.base.checks import finite_array, unknown, value_range, whole, wi
 from regretless.files.logs import Log, read_log
 from regretless.files.logs.identities import is_mostly_distinct_text
 from regretless.files.logs.screening import LEAST_PROBABILITY
-from regretless.inference.estimators import Estimate, Weighing, difference
+from regretless.inference import faults
+from regretless.inference.estimators import Estimate, Weighing
 from regretless.inference.evaluation import ESTIMATORS, Evaluation, PolicyValue
 from regretless.inference.policies import Setting, as_targets
 from regretless.inference.scoring import score, score_with_model
@@ -54,7 +55,8 @@ def evaluate(
             and stretched to hold the rewards in the log.
         estimators: Which to give. Leaving out `dm` and `dr` saves fitting a reward model.
         model: A scikit-learn regressor, copied for each arm, in place of the built-in model.
-        features: The columns known before each decision. By default, all that have no other part.
+        features: The columns known before each decision. By default, all that have no other
+            part are tried, but they cannot narrow an interval, since one may give outcomes away.
         fit: `"earlier"` predicts each row from earlier rows, which is valid for any log.
             `"folds"` cross-fits in five folds, and is valid only if the logger did not learn.
         confidence: The level of the intervals.
@@ -81,6 +83,7 @@ def evaluate(
     setting = Setting(
         decisions, count, _features(decisions, features), ends, whole(seed, "seed", 0)
     )
+    found = list(filter(None, [faults.overplayed_arm(decisions), faults.return_visits(decisions)]))
     targets = as_targets(policy, setting)
     notes += [target.note for target in targets if target.note]
 
@@ -92,22 +95,19 @@ def evaluate(
         notes += remarks
     else:
         scored = score(decisions, rewards, targets, None)
-    weighings, pairs, _ = scored
 
     low, high = ends
     values = []
-    for target, weighing, paired in zip(targets, weighings, [None, *pairs], strict=True):
-        estimates = weighing.estimates(confidence, low, high - low)
+    for at, (target, weighing) in enumerate(zip(targets, scored.weighings, strict=True)):
+        estimates = scored.estimates(at, confidence, low, high - low)
         if "dm" in estimates and not target.shares:
             estimates["dm"] = Estimate(None, low, high)
-        lead = None
-        if paired:
-            lead = difference(paired, weighing, weighings[0], confidence).scaled(high - low)
+        lead = scored.lead(at, confidence).scaled(high - low) if at else None
         estimates = {name: estimates[name] for name in ESTIMATORS if name in wanted}
         values.append(PolicyValue.of(target.name, weighing, estimates, lead, target.replayed))
     mean = float(decisions.reward.mean())
     return Evaluation(
-        values, len(decisions), count, mean, ends, confidence, notes, decisions.skipped
+        values, len(decisions), count, mean, ends, confidence, notes, decisions.skipped, found
     )
 
 
@@ -157,7 +157,9 @@ def evaluate_arrays(
 
 
 def _names(given: Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+    return (
+        list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
+    )
 
 
 def _features(log: Log, named: Iterable[str] | None) -> list[str]:

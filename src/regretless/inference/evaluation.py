@@ -43,8 +43,7 @@ class PolicyValue(NamedTuple):
     ) -> "PolicyValue":
         weights = weighing.effective_sample_size, weighing.largest_weight, weighing.mean_weight
         warnings = [
-            f"This log cannot support a firm answer for {policy}: {caution}. "
-            "The intervals are wide."
+            f"This log cannot support a firm answer for {policy}: {caution}"
             for caution in weighing.cautions()
         ]
         return cls(policy, estimates, *weights, warnings, difference, replayed)
@@ -68,6 +67,7 @@ class Evaluation(Report):
     confidence: float
     notes: Sequence[str]
     skipped: int = 0
+    faults: Sequence[str] = ()  # of the log itself, whatever the policy
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -86,7 +86,10 @@ class Evaluation(Report):
     @property
     def warnings(self) -> list[str]:
         """Why the log cannot support a firm answer, for each policy where it cannot."""
-        return [warning for value in self.policies for warning in value.warnings]
+        return [
+            *(f"This log cannot support a firm answer. {fault}" for fault in self.faults),
+            *(warning for value in self.policies for warning in value.warnings),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         policies = [value.to_dict() for value in self.policies]

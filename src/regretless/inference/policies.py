@@ -15,8 +15,10 @@ from regretless.bandits.uniform import Uniform
 from regretless.base.checks import finite_array, listed
 from regretless.base.saving import loads
 from regretless.base.settings import import_named
+from regretless.files.cells import Labels
 from regretless.files.frames import spelled
 from regretless.files.logs import Log
+from regretless.files.sheet import read_sheet
 from regretless.files.text import existing
 from regretless.inference import targets
 from regretless.inference.replay import replay
@@ -37,9 +39,9 @@ class Setting(NamedTuple):
 
 def as_targets(given: Any, setting: Setting) -> list[Target]:
     """One policy, a list of them, or a dict of them by name."""
-    if isinstance(given, Mapping) and not _are_numbers(given.values()):
+    if isinstance(given, Mapping) and not _is_by_arm(given, setting.log):
         named = list(given.items())
-    elif isinstance(given, list | tuple) and not any(isinstance(item, float) for item in given):
+    elif isinstance(given, list | tuple) and not _is_by_row(given, setting.log):
         named = [(None, policy) for policy in given]
     else:
         named = [(None, given)]
@@ -54,8 +56,19 @@ def as_targets(given: Any, setting: Setting) -> list[Target]:
     return list(found.values())
 
 
-def _are_numbers(values: Any) -> bool:
-    return all(isinstance(value, numbers.Real) for value in values)
+def _is_by_arm(given: Mapping[Any, Any], log: Log) -> bool:
+    """Whether a dict is one policy, with a share or a column of shares for each arm."""
+    if all(isinstance(value, numbers.Real) for value in given.values()):
+        return True
+    return {*map(spelled, given)} >= {*log.arms} and all(
+        np.shape(value) == (log.sheet.rows,) for value in given.values()
+    )
+
+
+def _is_by_row(given: Sequence[Any], log: Log) -> bool:
+    """Whether a list is one policy's values, and not several policies."""
+    is_long = len(given) == log.sheet.rows > MOST_POLICIES
+    return is_long or any(isinstance(item, float) for item in given)
 
 
 def _as_target(policy: Any, setting: Setting) -> Target:
@@ -70,10 +83,10 @@ def _as_target(policy: Any, setting: Setting) -> Target:
             return _frozen(learner, setting)._replace(name=policy.name)
         case int() | np.integer():
             return _one_arm(spelled(policy), log)
+        case Mapping() if any(map(np.ndim, policy.values())):
+            return _table_target(policy, log)
         case Mapping():
-            return targets.fixed(
-                ",".join(f"{arm}={share}" for arm, share in policy.items()), log, policy
-            )
+            return _as_mix(policy, log)
         case Bandit():
             return _frozen(policy, setting)
         case Algorithm() if type(policy) is Uniform:
@@ -84,6 +97,10 @@ def _as_target(policy: Any, setting: Setting) -> Target:
         name = getattr(policy, "__name__", type(policy).__name__).strip("<>")
         return targets.from_function(name, log, setting.features, policy)
     return _array_target(policy, log)
+
+
+def _as_mix(mix: Mapping[Any, float], log: Log) -> Target:
+    return targets.fixed(",".join(f"{arm}={share}" for arm, share in mix.items()), log, mix)
 
 
 def _one_arm(arm: str, log: Log) -> Target:
@@ -119,8 +136,7 @@ def _spelled_target(text: str, setting: Setting) -> Target:
         case _ if re.match(r"[^:=]+=", text):
             return targets.fixed(text, log, text)
         case _ if text in log.sheet.names:
-            is_choice = log.sheet.kind(text) == "text"
-            return (targets.from_choices if is_choice else targets.from_column)(log, text)
+            return _column_target(text, log)
     try:
         algorithm = as_algorithm(text)
     except ValueError as error:
@@ -129,6 +145,17 @@ def _spelled_target(text: str, setting: Setting) -> Target:
             f"nor uniform, logged or an algorithm. {error}"
         ) from None
     return _as_target(algorithm, setting)
+
+
+def _column_target(column: str, log: Log) -> Target:
+    if log.sheet.kind(column) == "text" or (values := log.numbers(column)).max() > 1:
+        return targets.from_choices(log, column)
+    if {"0", "1"} <= {*log.arms} and np.isin(values, (0, 1)).all():
+        raise ValueError(
+            f"The column {column!r} could hold arms or probabilities. "
+            f"Say which, as choice:{column} or column:{column}."
+        )
+    return targets.from_column(log, column)
 
 
 def _frozen(bandit: Bandit, setting: Setting) -> Target:
@@ -152,10 +179,31 @@ def _frozen(bandit: Bandit, setting: Setting) -> Target:
     return targets.from_function(name, log, list(names) or setting.features, ask)
 
 
+def _table_target(policy: Any, log: Log) -> Target:
+    """From a frame or a dict with a column for each arm, which goes by name and not by place."""
+    table = read_sheet(policy)
+    if table.rows != log.sheet.rows:
+        raise ValueError(f"The policy has {table.rows:,} rows, and the log {log.sheet.rows:,}.")
+    if not {*table.names} & {*log.arms}:
+        raise ValueError(
+            f"Name the policy's columns after the arms ({listed(log.arms)}), "
+            f"not {listed(table.names)}."
+        )
+    columns = {arm: log.ordered(table.numbers(arm)) for arm in table.names}
+    return targets.of_every_arm("policy", log, columns, lambda row, _: log.place(row))
+
+
 def _array_target(policy: Any, log: Log) -> Target:
+    if hasattr(policy, "columns"):
+        return _table_target(policy, log)
     if not np.ndim(policy):
         raise ValueError(f"{policy!r} is not a policy. Try rl.Uniform(), or the name of an arm.")
     rows, arms = log.sheet.rows, len(log.arms)
+    if hasattr(policy, "items") and len(policy) != rows:  # a pandas Series, indexed by arm
+        return _as_mix(dict(policy.items()), log)
+    if np.shape(policy) == (rows,) and (picks := read_sheet({"": policy})).kind("") == "text":
+        codes, words = picks.labels("")
+        return targets.of_choices("policy", log, Labels(log.ordered(codes), words), log.place)
     if np.shape(policy) == (arms,) != (rows,):
         return targets.fixed("policy", log, dict(zip(log.arms, policy, strict=True)))
     values = log.ordered(finite_array(policy, "policy", (rows, arms)[: min(np.ndim(policy), 2)]))

@@ -8,19 +8,44 @@ import numpy as np
 from regretless.base.arrays import Floats
 from regretless.base.checks import listed
 from regretless.files.logs import Log
-from regretless.inference.estimators import Weighing
+from regretless.inference.estimators import Estimate, Weighing, difference
 from regretless.inference.intervals import Scores
 from regretless.inference.models import Predictor, batches, reward_model
 from regretless.inference.targets import Target
+from regretless.kernel import compiled
 
 # A model that leaves less of the rewards' variance than this has probably been shown the answer.
 SUSPICIOUS_FIT = 0.1
+# Vowpal Wabbit's features and an exported experiment's context were recorded with the decision.
+CONTEXT_PREFIXES = ("|", "x_")
 
 
 class Scored(NamedTuple):
     weighings: list[Weighing]
-    pairs: list[Scores]  # each later policy's differences from the first
+    pairs: list[Scores]  # each later policy's differences from the first, with no model
+    robust_pairs: list[Scores]  # the same with the model, if there is one
     unexplained: float  # the model's squared error, as a share of the rewards' variance
+    is_doubted: bool = False  # the model may know outcomes, so it must narrow no interval
+
+    @property
+    def model_cheats(self) -> bool:
+        return any(weighing.model_cheats for weighing in self.weighings)
+
+    def estimates(self, policy: int, confidence: float, *scale: float) -> dict[str, Estimate]:
+        estimates = self.weighings[policy].estimates(confidence, *scale)
+        for name in ("dm", "dr") * self.is_doubted:
+            estimates[name] = estimates[name].widened(estimates["snips"])
+        return estimates
+
+    def lead(self, policy: int, confidence: float) -> Estimate:
+        """Of a later policy over the first."""
+        compared = self.weighings[policy], self.weighings[0], confidence
+        if not self.robust_pairs:
+            return difference(self.pairs[policy - 1], *compared, False)
+        lead = difference(self.robust_pairs[policy - 1], *compared, True)
+        if self.is_doubted:
+            return lead.widened(difference(self.pairs[policy - 1], *compared, False))
+        return lead
 
 
 def score_with_model(
@@ -32,33 +57,59 @@ def score_with_model(
     regressor: Any,
     fit: str,
 ) -> tuple[Scored, list[str]]:
-    """The scores, and notes. Guessed features are dropped if they behave like outcomes."""
+    """The scores, and notes. A model that learns outcomes from features or order is replaced."""
+
+    def attempt(features: Sequence[str], fit: str) -> tuple[Scored, Sequence[str]]:
+        model = reward_model(log, rewards, features, regressor, fit)
+        return score(log, rewards, targets, model.predict), model.features()
+
     if are_guessed:
         held = {name for target in targets for name in target.columns}
         features = [name for name in features if name not in held]
-    model = reward_model(log, rewards, features, regressor, fit)
-    scored, used = score(log, rewards, targets, model.predict), listed(model.features())
-    if not (are_guessed and used):
-        return scored, []
-    if scored.unexplained < SUSPICIOUS_FIT or any(each.model_cheats for each in scored.weighings):
-        return score(log, rewards, targets, reward_model(log, rewards, [], None, fit).predict), [
-            f"The reward model uses no features, since what it found useful ({used}) seems to "
-            "follow from the decision. Name those that are known beforehand with --features."
-        ]
-    return scored, [f"The reward model uses these, as known before each decision: {used}."]
+    scored, used = attempt(features, fit)
+    notes = []
+    if are_guessed and used:
+        is_context = all(name.startswith(CONTEXT_PREFIXES) for name in used)
+        if not (scored.model_cheats or (scored.unexplained < SUSPICIOUS_FIT and not is_context)):
+            advice = " If they were known before each decision, name them with --features: only "
+            advice += "then may they narrow the intervals."
+            note = f"The reward model uses: {listed(used)}.{'' if is_context else advice}"
+            return scored._replace(is_doubted=not is_context), [note]
+        notes.append(
+            f"The reward model uses no features, since what it found useful ({listed(used)}) seems "
+            "to follow from the decision. Name those that are known beforehand with --features."
+        )
+        features = []
+        scored, _ = attempt(features, fit)
+    if not scored.model_cheats:
+        return scored, notes
+    if fit == "earlier":
+        folded, _ = attempt([] if are_guessed else features, "folds")
+        if not folded.model_cheats:
+            return folded._replace(is_doubted=True), [
+                "The rows seem to be sorted by something other than time, so the reward model was "
+                "fitted in folds. If the log has a time, name it with --time."
+            ]
+    return scored._replace(is_doubted=True), [
+        *notes,
+        "The reward model corrects IPS by more than chance allows. Either a feature follows from "
+        "the decision, or the probabilities are wrong.",
+    ]
 
 
 def score(
     log: Log, rewards: Floats, targets: Sequence[Target], predict: Predictor | None
 ) -> Scored:
     weighings, pairs = [Weighing() for _ in targets], [Scores() for _ in targets[1:]]
+    robust_pairs = [Scores() for _ in targets[1:] if predict]
     error = 0.0
     for rows in batches(log):
         earned, played = rewards[rows], log.played[rows]
         predictions = None if predict is None else predict(rows)
         if predictions is not None:
             of_played = _at(predictions, played)
-            error += float(np.square(earned - of_played).sum())
+            misses = earned - of_played
+            error += float(np.einsum("r,r", misses, misses))
         results = []
         for target, weighing in zip(targets, weighings, strict=True):
             model = None
@@ -67,7 +118,7 @@ def score(
                 weights = _at(shares, played) / log.probability[rows]
                 unlogged = _survey(log, rows, shares, weighing)
                 if predictions is not None:
-                    direct = np.einsum("...a,...a", predictions, shares)
+                    direct = _expected(predictions, np.broadcast_to(shares, predictions.shape))
                     if np.any(unlogged):
                         direct += unlogged * predictions.mean(axis=1)
                     model = direct, of_played
@@ -78,10 +129,25 @@ def score(
                     blind = np.einsum("ra->r", predictions) / len(log.arms)
                     model = blind, blind
             results.append((weighing.add(weights, earned, model), weights))
-        for paired, (scores, weights) in zip(pairs, results[1:], strict=True):
-            paired.add(scores - results[0][0], weights - results[0][1])
+        (first_scores, first_weights), *others = results
+        for at, (scores, weights) in enumerate(others):
+            controls = weights - first_weights
+            pairs[at].add(controls * earned, controls)
+            if robust_pairs:
+                robust_pairs[at].add(scores - first_scores, controls)
     spread = float(np.einsum("r,r", rewards, rewards) - rewards.sum() ** 2 / len(log))
-    return Scored(weighings, pairs, error / spread if spread > 0 else 1.0)
+    return Scored(weighings, pairs, robust_pairs, error / spread if spread > 0 else 1.0)
+
+
+@compiled
+def _expected(predictions: Floats, shares: Floats) -> Floats:
+    means = np.empty(len(predictions))
+    for row in range(len(predictions)):
+        total = 0.0
+        for arm in range(predictions.shape[1]):
+            total += predictions[row, arm] * shares[row, arm]
+        means[row] = total
+    return means
 
 
 def _at(by_arm: Floats, played: Any) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 
 from regretless.base.arrays import Floats
 from regretless.base.checks import listed
+from regretless.files.cells import Labels
 from regretless.files.frames import spelled
 from regretless.files.logs import Log
 from regretless.files.logs.chances import arm_columns, shares, spelled_as, sum_tolerance
@@ -105,17 +106,20 @@ def from_columns(log: Log, prefix: str) -> Target:
 
 
 def from_choices(log: Log, column: str) -> Target:
-    """From a column that names the arm which the policy would have played."""
     column = log.sheet.column(column)
-    codes, words = log.labels(column)
+    target = of_choices(column, log, log.labels(column), lambda row: log.place(row, column))
+    return target._replace(columns=[column])
+
+
+def of_choices(name: str, log: Log, choices: Labels, place: Callable[[int], str]) -> Target:
+    """From the arm that the policy would have played at each row."""
+    codes, words = choices
     if codes.min() < 0:
-        raise ValueError(
-            f"The policy's arm is missing at {log.place(int(codes.argmin()), column)}."
-        )
+        raise ValueError(f"The policy's arm is missing at {place(int(codes.argmin()))}.")
     positions = {arm: position for position, arm in enumerate(log.arms)}
     chosen = np.array([positions.get(word, -1) for word in words])
     arms = np.arange(len(log.arms))
-    return Target(column, lambda rows: 1.0 * (chosen[codes[rows], None] == arms), columns=[column])
+    return Target(name, lambda rows: 1.0 * (chosen[codes[rows], None] == arms))
 
 
 def from_function(
@@ -164,7 +168,8 @@ def context_reader(
 
 
 def _as_mix(answer: Any, arms: list[str]) -> Mapping[str, float]:
-    if isinstance(answer, str | int | np.integer):
+    is_whole = isinstance(answer, float) and spelled(answer) in arms  # features are floats
+    if is_whole or isinstance(answer, str | int | np.integer):
         return {spelled(answer): 1.0}
     if isinstance(answer, list | tuple | np.ndarray) and np.shape(answer) == (len(arms),):
         answer = dict(zip(arms, answer, strict=True))

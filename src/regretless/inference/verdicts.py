@@ -9,16 +9,15 @@ import numpy as np
 
 from regretless.base.arrays import Floats
 from regretless.base.checks import value_range
-from regretless.files.logs import Log, identities, read_log
+from regretless.files.logs import Log, read_log
 from regretless.files.logs.chances import sum_tolerance
-from regretless.inference.audit import FALSE_ALARM
+from regretless.inference import faults
 from regretless.inference.referee import Referee
 from regretless.inference.ruling import Verdict
 
 MOST_SNAPSHOTS = 200
 SNAPSHOT_BOUNDS = 100_000  # in all, so that many arms get fewer snapshots
 BATCH_CELLS = 1 << 18
-VISITOR_COLUMNS = ("visitor", "visitor_id", "user", "user_id")
 
 
 def verdict(
@@ -60,13 +59,15 @@ def verdict(
         )
     ends = decisions.usual_range if reward_range is None else value_range(reward_range)
     decisions.check_rewards(*ends)
-    _refuse_return_visits(decisions)
+    if fault := faults.return_visits(decisions) or faults.sorted_by_reward(decisions):
+        raise ValueError(fault)
     referee = Referee(decisions.arms, alpha, ends, max_arms)
     chances = _every_chance(decisions)
+    is_one = isinstance(retired, str) or not isinstance(retired, Iterable)
     # An arm stays a rival for as long as it could be played.
     retirements = {
         index: _last_offer(decisions, index)
-        for index in map(decisions.index, [retired] if isinstance(retired, str) else retired)
+        for index in map(decisions.index, [retired] if is_one else retired)
     }
 
     count, arms = len(decisions), len(decisions.arms)
@@ -86,8 +87,9 @@ def verdict(
         if referee.contradiction:
             raise ValueError(
                 f"The assignments contradict their probabilities. {referee.contradiction}. "
-                "Either the log is sorted by arm, and needs its real order or a time column, "
-                "or the split is broken: traffic was not divided as stated, or rows are missing."
+                "Either the log is sorted by arm, and needs its real order or a time column "
+                "(--time), or the split is broken: traffic was not divided as stated, or rows are "
+                "missing."
             )
         for index in (index for index, row in retirements.items() if row == stop):
             referee.retire(decisions.arms[index])
@@ -104,27 +106,6 @@ def verdict(
     return dataclasses.replace(
         result, history=history, notes=[*decisions.notes, *notes], skipped=decisions.skipped
     )
-
-
-def _refuse_return_visits(log: Log) -> None:
-    """A visitor who keeps an arm was drawn once, so counting each visit overstates evidence."""
-    column = log.columns.get("key") or log.sheet.find(*VISITOR_COLUMNS)
-    if column is None:
-        return
-    visitors = log.ordered(identities.fingerprints(log.sheet, column))
-    again = identities.repeated(visitors)
-    if not again.any():
-        return
-    with_arm = np.where(
-        visitors == identities.NO_ID, visitors, visitors * len(log.arms) + log.played
-    )
-    luck = np.log(log.probability[again]).sum()
-    if luck < np.log(FALSE_ALARM) and np.array_equal(identities.repeated(with_arm), again):
-        raise ValueError(
-            f"Visitors return and keep their arm, as at {log.place(int(again.argmax()), column)}. "
-            "A visitor is then one decision, not several. Give each one row, or count only "
-            f"first visits with --id {column} --skip-bad-rows."
-        )
 
 
 def _every_chance(log: Log) -> Callable[[slice], Floats]:

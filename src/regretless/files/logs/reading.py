@@ -11,6 +11,7 @@ from regretless.base.arrays import Ints
 from regretless.base.checks import listed, unknown
 from regretless.files.logs import chances as every_arm
 from regretless.files.logs.log import Log
+from regretless.files.logs.ordering import time_order
 from regretless.files.logs.screening import Screen
 from regretless.files.logs.sources import open_log
 from regretless.files.sheet import Sheet
@@ -19,14 +20,16 @@ from regretless.files.sheet import Sheet
 ROLES = {
     "arm": ("arm", "action", "variant", "item_id"),
     "probability": ("probability", "propensity_score", "propensity", "pscore"),
-    "reward": ("reward", "click"),
+    "reward": ("reward", "click", "clicked", "conversion", "converted"),
     "cost": ("cost", "loss"),
     "time": ("time", "timestamp"),
     "id": ("id", "decision_id", "event_id"),
     "key": ("key",),
 }
 # Such a column is most likely known only after the decision, so it is no feature unless named.
-OUTCOME = re.compile(r"reward|outcome|^(click(ed)?|convert(ed)?|conversion|revenue)$", re.I)
+OUTCOME = re.compile(
+    r"(?!\||x_).*(reward|outcome)|(click(s|ed)?|convert(ed)?|conversions?|revenue|cost|loss)$", re.I
+)
 
 
 def read_log(
@@ -58,7 +61,8 @@ def read_log(
             raise ValueError("This log has been read already. Give these options to read_log.")
         return source
     sheet, offers_vary, is_cut_off = open_log(source, skip_bad_rows)
-    named = _find_columns(sheet, columns or {})
+    columns = columns or {}
+    named = _find_columns(sheet, columns)
     if not sheet.rows:
         raise ValueError(f"{sheet.origin or 'The log'} has no decisions.")
     screen = Screen(sheet, skip_bad_rows)
@@ -74,10 +78,10 @@ def read_log(
     arms, played, probability, chances, chance_columns = every_arm.read(
         screen, named, logged, played, split
     )
-    times = _times(screen, named["time"], day_first) if "time" in named else None
+    rows, notes = time_order(screen, named, "time" not in columns, day_first)
     if "id" in named:
-        screen.repeats(named["id"])
-    rows = _good_rows_in_order(screen, times)
+        screen.repeats(named["id"], rows)
+    rows = _good_rows(screen, rows)
 
     def kept(values: NDArray[Any]) -> NDArray[Any]:
         if rows is None:
@@ -85,9 +89,16 @@ def read_log(
         return values[: len(rows)] if values.strides == (0,) else values[rows]
 
     used = {*named.values(), *chance_columns}
-    notes = [
-        "The log holds costs. Shown are rewards: minus the cost, so higher is better."
-    ] * from_costs
+    outcomes = [name for name in sheet.names if name not in used and OUTCOME.match(name)]
+    if outcomes and not (sheet.find("reward") or {"reward", "cost"} & {*columns}):
+        if from_costs:
+            raise ValueError(
+                f"Either {named['reward']!r} or {outcomes[0]!r} could be what the arms are judged "
+                "by. Say which with --cost or --reward (columns= in Python)."
+            )
+        notes.append(f"The reward is {named['reward']!r}. For {outcomes[0]!r}, use --reward.")
+    if from_costs:
+        notes.append("The log holds costs. Shown are rewards: minus the cost, so higher is better.")
     if screen.counts:
         faults = ", ".join(f"{count:,} with {fault}" for fault, count in screen.counts.items())
         notes.append(f"Rows skipped: {faults}. If they are not typical, the result is biased.")
@@ -97,7 +108,7 @@ def read_log(
         probability=kept(probability),
         reward=kept(0.0 - reward if from_costs else reward),
         chances=chances and [kept(column) for column in chances],
-        features=[name for name in sheet.names if name not in used and not OUTCOME.search(name)],
+        features=[name for name in sheet.names if name not in used and name not in outcomes],
         from_costs=from_costs,
         offers_vary=offers_vary and chances is not None,
         skipped=sum(screen.counts.values()),
@@ -128,18 +139,9 @@ def _find_columns(sheet: Sheet, given: Mapping[str, str]) -> dict[str, str]:
     return named
 
 
-def _times(screen: Screen, column: str, day_first: bool | None) -> NDArray[Any]:
-    if screen.sheet.kind(column) == "number":
-        return screen.numbers(column, "time")
-    times = screen.sheet.times(column, day_first, missing=True)
-    screen.reject(np.isnat(times), column, "no time")
-    return times
-
-
-def _good_rows_in_order(screen: Screen, times: NDArray[Any] | None) -> Ints | None:
+def _good_rows(screen: Screen, order: Ints | None) -> Ints | None:
     if screen.bad.all():
         raise ValueError(f"Every row of the log is bad: there is {listed(screen.counts)}.")
-    if times is not None and not (times[1:] >= times[:-1]).all():
-        rows = np.argsort(times, kind="stable")
-        return rows[~screen.bad[rows]]
+    if order is not None:
+        return order[~screen.bad[order]]
     return np.flatnonzero(~screen.bad) if screen.bad.any() else None

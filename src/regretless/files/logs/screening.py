@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regretless.base.arrays import Flags, Floats
+from regretless.base.arrays import Flags, Floats, Ints
 from regretless.files.logs import identities
 from regretless.files.sheet import Sheet
 
@@ -51,13 +51,17 @@ class Screen:
         )
         return values
 
-    def repeats(self, column: str) -> None:
-        """Of the good rows that share an id, all but the first are bad."""
+    def repeats(self, column: str, order: Ints | None) -> None:
+        """Of the good rows that share an id, all but the first in `order` are bad."""
         ids = identities.fingerprints(self.sheet, column)
         if self.bad.any():
             ids = np.where(self.bad, identities.NO_ID, ids)
+        rows = slice(None) if order is None else order
+        again = np.empty_like(self.bad)
+        again[rows] = identities.repeated(ids[rows])
 
         def first(row: int) -> str:
-            return f"it came before at {self.sheet.place(int((ids == ids[row]).argmax()), column)}"
+            original = int(((ids == ids[row]) & ~again).argmax())
+            return f"it came before at {self.sheet.place(original, column)}"
 
-        self.reject(identities.repeated(ids), column, "a repeated id", first)
+        self.reject(again, column, "a repeated id", first)

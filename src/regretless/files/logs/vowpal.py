@@ -1,13 +1,19 @@
 """Vowpal Wabbit's contextual-bandit logs, as the columns of an ordinary one."""
 
+import functools
 import itertools
 import json
 import math
 import re
+import sys
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from regretless.files.frames import ArrayCells, spelled
 from regretless.files.logs.screening import SKIP_ADVICE
@@ -16,6 +22,7 @@ from regretless.files.sheet import Sheet
 # The features kept are the commonest in the first rows.
 MOST_FEATURES = 32
 SURVEYED_ROWS = 1000
+REMEMBERED = 4096  # labels, which recur
 
 LABEL = re.compile(r"([^\s:|]+):([^\s:|]*):([^\s:|]*)")
 TEXT_LINE = re.compile(rf"\s*(shared\b[^|,]*|([^\s|,]+\s+)*{LABEL.pattern}(\s[^|]*)?)\||\s*\|\S* ")
@@ -40,26 +47,37 @@ def parser_for(first_line: str, suffix: str) -> Parser | None:
 
 
 def as_sheet(events: Iterator[Event], path: Path) -> Sheet:
-    head = list(itertools.islice(events, SURVEYED_ROWS))
-    uses = Counter(name for event in head for name in event.features)
-    features: dict[str, list[Any]] = {name: [] for name, _ in uses.most_common(MOST_FEATURES)}
-    columns: dict[str, list[Any]] = {"arm": [], "cost": [], "probability": []}
-    lines: list[int] = []
-    for event in itertools.chain(head, events):
-        for name in event.cells:
-            if name not in columns:
-                columns[name] = [_absent(name)] * len(lines)
-        for name, values in columns.items():
-            values.append(event.cells.get(name, _absent(name)))
-        for name, values in features.items():
-            values.append(event.features.get(name))
-        lines.append(event.line)
-    columns |= {f"|{name}": values for name, values in features.items()}
+    """Events are packed a block at a time, since as Python objects they take ten times the room."""
+    block = list(itertools.islice(events, SURVEYED_ROWS))
+    uses = Counter(name for event in block for name in event.features)
+    features = [name for name, _ in uses.most_common(MOST_FEATURES)]
+    words = {
+        name for event in block for name, value in event.features.items() if type(value) is str
+    }
+    parts: dict[str, list[NDArray[Any]]] = {"arm": [], "cost": [], "probability": []}
+    lines = array("q")
+    while block:
+        numbers, cells, contexts = zip(*block, strict=True)
+        for name in dict.fromkeys(itertools.chain(parts, *cells)):
+            if name[0] != "|":
+                absent = 0.0 if name.startswith("p_") else None
+                if name not in parts:
+                    parts[name] = [np.full(len(lines), absent)] if lines else []
+                parts[name].append(_packed([row.get(name, absent) for row in cells]))
+        for name in features:
+            absent = None if name in words else 0.0  # to Vowpal Wabbit, a number left out is 0
+            column = _packed([row.get(name, absent) for row in contexts])
+            parts.setdefault(f"|{name}", []).append(column)
+        lines.extend(numbers)
+        block = list(itertools.islice(events, SURVEYED_ROWS))
+    columns = {name: np.concatenate(parts.pop(name) or [[]]) for name in list(parts)}
     return Sheet(ArrayCells(columns, lambda row: f"line {lines[row]}"), str(path))
 
 
-def _absent(column: str) -> float | None:
-    return 0.0 if column.startswith("p_") else None
+def _packed(values: list[Any]) -> NDArray[Any]:
+    if {*map(type, values)} <= {float, int}:
+        return np.array(values)
+    return np.fromiter(values, object, len(values))
 
 
 def text_events(lines: Lines, path: Path) -> Iterator[Event]:
@@ -97,18 +115,28 @@ def _text_event(number: int, line: str, path: Path) -> Event:
             f"Line {number} of {path} is not 'action:cost:probability | features'. "
             f"The file may be cut off. {SKIP_ADVICE}"
         )
-    label = _label(line)
-    cells = dict(zip(("arm", "cost", "probability"), label.groups(), strict=True)) if label else {}
-    return Event(number, cells, _words(line))
+    return Event(number, _label_cells(line.partition("|")[0]), _words(line))
+
+
+@functools.lru_cache(REMEMBERED)
+def _label_cells(head: str) -> dict[str, Any]:
+    if not (label := LABEL.search(head)):
+        return {}
+    arm, cost, probability = label.groups()
+    return {"arm": sys.intern(arm), "cost": _cell(cost), "probability": _cell(probability)}
+
+
+def _cell(text: str) -> float | str:
+    """What is not a number stays text, to be refused by its place."""
+    return text if (number := _number(text)) is None else number
 
 
 def _words(line: str) -> dict[str, Any]:
     features: dict[str, Any] = {}
     for section in line.split("|")[1:]:
-        namespace, *words = (
-            ("^" + section).split() if section[:1].strip() else ["", *section.split()]
-        )
-        prefix = namespace[1:].partition(":")[0] + namespace[:1]
+        words, prefix = section.split(), ""
+        if section[:1].strip():
+            prefix = words.pop(0).partition(":")[0] + "^"
         for word in words:
             name, _, value = word.partition(":")
             features[prefix + name] = _number(value) if value else 1.0
