@@ -65,7 +65,9 @@ def members(cls):
 
 def entry(name):
     thing = getattr(rl, name)
-    parts = [f"### {name}", f"`{call(name, thing)}`", markdown(inspect.getdoc(thing))]
+    is_error = inspect.isclass(thing) and issubclass(thing, Exception)
+    usage = f"A kind of `{thing.__base__.__name__}`." if is_error else f"`{call(name, thing)}`"
+    parts = [f"### {name}", usage, markdown(inspect.getdoc(thing))]
     if inspect.isclass(thing) and (lines := list(members(thing))):
         parts += ["Members:", "\n".join(lines)]
     return "\n\n".join(parts)
