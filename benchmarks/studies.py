@@ -5,12 +5,14 @@ import sys
 import tempfile
 import time
 import tomllib
+from concurrent.futures import wait
 from pathlib import Path
 
-from harness import RIVALS, Row
+from harness import RIVALS, Row, seconds
 
+from regretless.simulation import pieces
 from regretless.simulation.match import play
-from regretless.simulation.pieces import cut_up, spread
+from regretless.simulation.pieces import cut_up
 from regretless.studies.cluster import cluster_pool, local_cluster
 from regretless.studies.design import Design
 from regretless.studies.ledger import Ledger
@@ -65,19 +67,21 @@ def two_workers() -> Row:
 
 
 def piece() -> Row:
-    """What the coordinator and scheduler spend on a full-sized piece, and what a worker does."""
-    design = tomllib.loads(LONG.format(runs=BLOCK))
+    """What one more piece with curves costs the coordinator and its scheduler, and a worker."""
     with local_cluster(1) as client, tempfile.TemporaryDirectory() as folder:
-        ledger = Ledger(Design(design), Path(folder))
-        wanted = ledger.missing()
+        ledger = Ledger(Design(tomllib.loads(LONG.format(runs=BLOCK))), Path(folder))
+        [cut] = next(cut_up(ledger.missing(), 1))
+        playing = seconds(lambda: pieces.play([cut]))
+        finished = [(cut, *pieces.play([cut]))] * 20
+        storing = seconds(lambda: ledger.keep([finished])) / len(finished)
         with cluster_pool(client, list(ledger.keys), {}) as pool:
-            list(spread([cut._replace(runs=32) for cut in wanted], pool, False))  # warms it up
-            ours, theirs = time.process_time(), sum(client.run(time.process_time).values())
-            ledger.keep(spread(wanted, pool, False))
-            ours = time.process_time() - ours
-            theirs = sum(client.run(time.process_time).values()) - theirs
-    each = 1000 / len(list(cut_up(wanted, 1)))
-    return Row("coordinating a piece on Dask", "ms", ours * each, "playing it", theirs * each)
+            empty = [[cut._replace(runs=0)]] * 100  # so that the scheduler is never idle
+            handing = seconds(lambda: wait([pool.submit(task, bool) for task in empty])) / len(
+                empty
+            )
+    work = f"coordinating a piece: {cut.runs} runs of exp3"
+    parts = f"Dask {handing * 1000:.1f} ms, Parquet {storing * 1000:.1f} ms"
+    return Row(work, "ms", (handing + storing) * 1000, "playing it", playing * 1000, None, parts)
 
 
 def measure():

@@ -219,7 +219,7 @@ class Job:
             else:
                 advance = _bind(packed := self.packed(of))
             match, used, done = packed.state, min(width, runs - start), 0
-            match.run.flat = np.arange(first + start, first + start + width)
+            match.run.flat[:] = np.arange(first + start, first + start + width)
             while done < rounds:
                 if stop and stop.is_set():
                     raise Stopped

@@ -1,6 +1,7 @@
 """Cutting runs into pieces, and playing them on a pool. `simulate` and `study` both do it here."""
 
 import itertools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +20,7 @@ MOST_THREADS = 1024
 # Effort is counted in rounds of one run with few arms, on vector instructions: a few nanoseconds.
 LEAST_EFFORT = 2**21  # less would not repay handing a task out
 MOST_EFFORT = 2**27  # more would be much to lose when a worker dies
+FEW_HANDS = 8  # with more, tasks grow, so that they finish no faster than they can be stored
 SETUP_EFFORT = 2**16
 SLOWNESS = {Mode.LANES: 1, Mode.SINGLE: 8, Mode.PYTHON: 4000}
 MOST_VALUES = 2**16  # of regret, in one task
@@ -78,7 +80,8 @@ def spread(wanted: Sequence[Cut], pool: Pool, shown: bool) -> Iterator[list[tupl
 
     Only a few tasks are out at once, so memory does not grow with the work.
     """
-    tasks, out, played = cut_up(wanted, pool.hands), {}, 0
+    tasks, played = cut_up(wanted, pool.hands), 0
+    out: dict[Future[list[Piece]], Task] = {}
 
     def count(rounds: int) -> None:
         nonlocal played
@@ -111,7 +114,7 @@ def cut_up(wanted: Sequence[Cut], hands: int) -> Iterator[Task]:
     paces = _paces(wanted)
     total = sum(cut.runs * effort for cut, (effort, _) in zip(wanted, paces, strict=True))
     share = total // (TASKS_FOR_A_HAND * hands) if hands > 1 else total
-    budget = min(max(share, LEAST_EFFORT), MOST_EFFORT)
+    budget = min(max(share, LEAST_EFFORT), MOST_EFFORT * math.ceil(hands / FEW_HANDS))
     task: Task = []
     spent = held = 0
     for (job, start, count, of), (effort, width) in zip(wanted, paces, strict=True):

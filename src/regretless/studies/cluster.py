@@ -1,6 +1,7 @@
 """Playing tasks on Dask: a cluster of the user's, or one started here."""
 
 import logging
+import pickle
 import secrets
 import sys
 import warnings
@@ -13,6 +14,7 @@ import cloudpickle
 import dask
 import numpy as np
 from distributed import Client, KilledWorker, LocalCluster
+from distributed.client import ClosedClientError
 
 from regretless.kernel.cache import source_digest
 from regretless.simulation.job import Job, Piece
@@ -53,7 +55,7 @@ def local_cluster(workers: int) -> Iterator[Client]:
 def _without_main() -> Iterator[None]:
     """A new process would run the user's script again, and with it the study."""
     main = vars(sys.modules["__main__"])
-    hidden = {name: main[name] for name in ("__spec__", "__file__") if name in main}
+    hidden: dict[str, Any] = {name: main[name] for name in ("__spec__", "__file__") if name in main}
     main.update(dict.fromkeys(hidden))
     try:
         yield
@@ -65,6 +67,10 @@ def _without_main() -> Iterator[None]:
 def existing_cluster(address: Any) -> Iterator[Client]:
     """The cluster at `address`, or that of a Dask client or cluster, if it can run this study."""
     with ExitStack() as stack:
+        # Dask would log a lost scheduler with a traceback, and `cluster_pool` reports it anyway.
+        log = logging.getLogger("distributed.client")
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
         try:
             client = (
                 address
@@ -78,9 +84,9 @@ def existing_cluster(address: Any) -> Iterator[Client]:
                 f"cluster: no Dask scheduler answers at {address!r} ({error}). Give the address "
                 "that `dask scheduler` prints, such as tcp://HOST:8786."
             ) from None
-        for worker, error in client.run(check_source, source_digest(), on_error="return").items():
-            if error is not None:
-                raise ValueError(f"cluster: the worker {worker} cannot run this study. {error}")
+        for worker, fault in client.run(check_source, source_digest(), on_error="return").items():
+            if fault is not None:
+                raise ValueError(f"cluster: the worker {worker} cannot run this study. {fault}")
         yield client
 
 
@@ -90,7 +96,7 @@ def cluster_pool(client: Client, jobs: Sequence[Job], modules: dict[str, bytes])
     numbers = {job: number for number, job in enumerate(jobs)}
     try:
         parcel = Parcel(secrets.token_hex(8), source_digest(), modules, cloudpickle.dumps(jobs))
-    except (TypeError, cloudpickle.pickle.PicklingError) as error:
+    except (TypeError, pickle.PicklingError) as error:
         raise ValueError(f"This study cannot be sent to workers ({error}). Use threads.") from None
     with warnings.catch_warnings(action="ignore"):  # about its size
         # The result of a task, unlike scattered data, outlives the worker that holds it.
@@ -107,7 +113,7 @@ def cluster_pool(client: Client, jobs: Sequence[Job], modules: dict[str, bytes])
 
     try:
         yield Pool(hands or HANDS_WHILE_EMPTY, submit)
-    except (KilledWorker, CancelledError) as error:
+    except (KilledWorker, CancelledError, ClosedClientError) as error:
         cause = "workers keep dying" if isinstance(error, KilledWorker) else "the cluster is lost"
         raise OSError(f"The study stopped because {cause}. Run it again to go on.") from error
     finally:

@@ -70,7 +70,9 @@ class _Page:
             name, earned = finding.scene.name, study.earnings.get(finding)
             if finding.scene.point:
                 yield Heading(name)
-            yield from (study.caption(finding), study.grid(finding), *study.notes(finding))
+            yield study.caption(finding)
+            yield study.grid(finding)
+            yield from study.notes(finding)
             if earned:
                 yield (
                     f"An even split earns {figure(earned.even)} successes, and the best arm of "

@@ -45,7 +45,7 @@ def study(
         raise ValueError("Give at most one of threads, workers and cluster.")
     threads = thread_count(threads)
     workers = None if workers is None else whole(workers, "workers", high=MOST_WORKERS)
-    if on_dask := workers is not None or cluster is not None:
+    if workers is not None or cluster is not None:
         require_extra("cluster", "distributed", "A study on Dask")
         from regretless.studies.cluster import cluster_pool, existing_cluster, local_cluster
     design = Design(file)
@@ -59,9 +59,7 @@ def study(
                 client = stack.enter_context(local_cluster(workers))
             jobs = list(ledger.keys)
             pool = stack.enter_context(
-                cluster_pool(client, jobs, ledger.modules)
-                if on_dask
-                else thread_pool(threads, jobs)
+                cluster_pool(client, jobs, ledger.modules) if client else thread_pool(threads, jobs)
             )
         while wanted:
             ledger.keep(spread(wanted, pool, progress))

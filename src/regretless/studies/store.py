@@ -150,7 +150,7 @@ def _write(path: Path, pieces: list[tuple[str, Cut, Piece]]) -> list[dict[str, A
     if not np.isfinite(columns["regret"]).all():
         cut = pieces[columns["piece"][np.isfinite(columns["regret"]).argmin()]][1]
         raise ValueError(f"{cut.job.environment.name} gave a loss that is not a finite number.")
-    checksum = zlib.crc32(columns["regret"])
+    checksum = zlib.crc32(columns["regret"].data)
     metadata = json.dumps({"version": VERSION, "checksum": checksum, "pieces": listed})
     try:
         with replacing(path) as draft, database.connect() as connection:
@@ -178,7 +178,7 @@ def _read(path: Path) -> Contents:
         metadata = _metadata(path)
         source = f"read_parquet({database.one_file(path)}, hive_partitioning = false)"
         regret, chance = map(np.ma.getdata, database.fetch(["regret", "chance"], source))
-        if zlib.crc32(regret) == metadata["checksum"]:
+        if zlib.crc32(regret.data) == metadata["checksum"]:
             return Contents(regret, chance, [piece["pulls"] for piece in metadata["pieces"]])
     except database.Error:
         pass

@@ -83,16 +83,16 @@ def existing(path: Path) -> Path:
     raise ValueError(f"There is no file {path}." + (" " + "".join(advice[1:])) * bool(advice[1]))
 
 
-def _maker(entry: dict[str, Any], other_keys: Iterable[str]) -> type[Environment] | Environment:
+def _maker(entry: dict[str, Any], other_keys: Iterable[str]) -> Any:
+    """The class of environment that `entry` names, or the environment itself."""
     kind: Any = Environment
     if isinstance(given := entry.get("type"), Environment):
         return given
     if isinstance(given, type) and issubclass(given, Environment):
         return given
     if given is not None:
-        is_spelled = ":" in text(given, "type")
-        found: Environment = (parse if is_spelled else find)(given, kind, "environment")
-        return found
+        name = text(given, "type")
+        return (parse if ":" in name else find)(name, kind, "environment")
     if "means" in entry:
         return Gaussian if "sigma" in entry else Bernoulli
     if "gap" in entry:
