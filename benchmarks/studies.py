@@ -16,7 +16,7 @@ from regretless.simulation.pieces import cut_up
 from regretless.studies.cluster import cluster_pool, local_cluster
 from regretless.studies.design import Design
 from regretless.studies.ledger import Ledger
-from regretless.studies.store import BLOCK
+from regretless.studies.store import BLOCK, MOST_VALUES_IN_A_TASK
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "headlines.toml"
 COUNTS = RIVALS.parent / "data" / "upworthy" / "counts.csv"
@@ -70,7 +70,7 @@ def piece() -> Row:
     """What one more piece with curves costs the coordinator and its scheduler, and a worker."""
     with local_cluster(1) as client, tempfile.TemporaryDirectory() as folder:
         ledger = Ledger(Design(tomllib.loads(LONG.format(runs=BLOCK))), Path(folder))
-        [cut] = next(cut_up(ledger.missing(), 1))
+        [cut] = next(cut_up(ledger.missing(), 1, MOST_VALUES_IN_A_TASK))
         playing = seconds(lambda: pieces.play([cut]))
         finished = [(cut, *pieces.play([cut]))] * 20
         storing = seconds(lambda: ledger.keep([finished])) / len(finished)

@@ -29,7 +29,7 @@ def world(**keys):
         ({"environments": [3]}, "environments[0]: Write a table"),
         (world(mean=[0.1]), "environments[1]: Unknown key 'mean'. Did you mean 'means'?"),
         (world(means=[0.1], nme="a"), "Did you mean 'name'?"),
-        (world(means=[0.1], seed=1), "environments[1]: Unknown key 'seed'"),
+        (world(means=[0.1], seed=1), "environments[1]: seed goes at the top"),
         (world(name="a"), "Say what the environment is"),
         (world(means=[0.1], name="bernoulli"), "is taken"),
         (world(means=[0.1], name="a\x1b"), "name must be one line of text"),

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -23,7 +24,6 @@ MOST_EFFORT = 2**27  # more would be much to lose when a worker dies
 FEW_HANDS = 8  # with more, tasks grow, so that they finish no faster than they can be stored
 SETUP_EFFORT = 2**16
 SLOWNESS = {Mode.LANES: 1, Mode.SINGLE: 8, Mode.PYTHON: 4000}
-MOST_VALUES = 2**16  # of regret, in one task
 TASKS_FOR_A_HAND = 32  # enough that all hands finish at nearly the same time
 TASKS_AHEAD = 3  # for each hand
 
@@ -75,12 +75,15 @@ def play(
     return [cut.job.run(cut.first, cut.runs, cut.of, stop, played) for cut in task]
 
 
-def spread(wanted: Sequence[Cut], pool: Pool, shown: bool) -> Iterator[list[tuple[Cut, Piece]]]:
+def spread(
+    wanted: Sequence[Cut], pool: Pool, shown: bool, most_values: int = sys.maxsize
+) -> Iterator[list[tuple[Cut, Piece]]]:
     """Play `wanted`, and yield whatever has finished at least ten times a second.
 
-    Only a few tasks are out at once, so memory does not grow with the work.
+    Only a few tasks are out at once, each of about `most_values` numbers at most, so memory
+    does not grow with the work.
     """
-    tasks, played = cut_up(wanted, pool.hands), 0
+    tasks, played = cut_up(wanted, pool.hands, most_values), 0
     out: dict[Future[list[Piece]], Task] = {}
 
     def count(rounds: int) -> None:
@@ -109,7 +112,7 @@ def rounds_in(cut: Cut) -> int:
     return cut.runs * cut.job.rules.rounds
 
 
-def cut_up(wanted: Sequence[Cut], hands: int) -> Iterator[Task]:
+def cut_up(wanted: Sequence[Cut], hands: int, most_values: int) -> Iterator[Task]:
     """Tasks of about equal effort: a long job makes many, and short jobs share one."""
     paces = _paces(wanted)
     total = sum(cut.runs * effort for cut, (effort, _) in zip(wanted, paces, strict=True))
@@ -119,10 +122,10 @@ def cut_up(wanted: Sequence[Cut], hands: int) -> Iterator[Task]:
     spent = held = 0
     for (job, start, count, of), (effort, width) in zip(wanted, paces, strict=True):
         points = len(job.rules.checkpoints)
-        size = max(1, min(budget // effort, MOST_VALUES // points) // width) * width
+        size = max(1, min(budget // effort, most_values // points) // width) * width
         for first in range(start, start + count, size):
             runs = min(size, start + count - first)
-            if task and (spent + runs * effort > budget or held + runs * points > MOST_VALUES):
+            if task and (spent + runs * effort > budget or held + runs * points > most_values):
                 yield task
                 task, spent, held = [], 0, 0
             task.append(Cut(job, first, runs, of))

@@ -45,7 +45,7 @@ class Spares(threading.local):
     """Each thread's own, so what it is lent is good until it borrows again."""
 
     def __init__(self) -> None:
-        self._by_form: dict[tuple[Any, ...], Refillable] = {}
+        self._by_form: dict[tuple[Any, ...], Refillable | None] = {}  # None if met only once
 
     def borrow(self, state: Any, pack: Callable[[Any], Packed[Any]]) -> Packed[Any]:
         """`state` packed for lanes: in a spare if one fits, and otherwise by `pack`."""
@@ -60,7 +60,7 @@ class Spares(threading.local):
         if packed.mode is Mode.LANES and packed.body.size <= MOST_WORDS and is_ours(state):
             if len(self._by_form) == MOST_SPARES:
                 self._by_form.clear()
-            self._by_form[key] = Refillable(state, packed.mode)
+            self._by_form[key] = Refillable(state, packed.mode) if key in self._by_form else None
         return packed
 
 

@@ -24,6 +24,8 @@ from regretless.studies.worker import Parcel, check_source, play_remotely
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 5
 HANDS_WHILE_EMPTY = 32  # tasks must be waiting before a cluster that scales on demand will grow
+# A terminal interrupts every process, and it is for this one to stop the others.
+DEAF_TO_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,  # its sampling takes time from the kernels
     "distributed.admin.tick.limit": "1h",  # compiling holds up a worker's event loop
@@ -44,6 +46,7 @@ def local_cluster(workers: int) -> Iterator[Client]:
             dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             memory_limit=None,
+            preload=[DEAF_TO_CTRL_C],
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

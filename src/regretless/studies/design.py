@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import pprint
 import sys
 import tomllib
 from collections import Counter
@@ -79,6 +80,7 @@ class Design:
 
     Attributes:
         text: its file's text, if it has one.
+        given: that text, or else the dict that it came from, in print.
         inputs: the files of data that it reads.
     """
 
@@ -90,13 +92,14 @@ class Design:
         if isinstance(source, Mapping):
             self.title, self._folder = "Study", Path()
             self._read(source)
+            self.given = pprint.pformat(source, sort_dicts=False)
             return
         path = existing(Path(source).expanduser())
         self.title, self._folder = path.stem, path.parent
         if (folder := str(path.parent.resolve())) not in sys.path:
             sys.path.append(folder)  # users' classes may lie beside the file
         with at(str(path)):
-            self.text = _file_text(path)
+            self.given = self.text = _file_text(path)
             self._read(tomllib.loads(self.text))
 
     def _read(self, given: Mapping[str, Any]) -> None:
@@ -115,6 +118,8 @@ class Design:
                 self.scenes += list(self._scenes(shared | entry | _inheritable(entry)))
 
     def _scenes(self, entry: dict[str, Any]) -> Iterator[Scene]:
+        for key in entry.keys() & {"seed", "title", "description"}:
+            raise ValueError(f"{key} goes at the top of the file, above the first environment.")
         with at("sweep"):
             sweep = keys.table(entry.get("sweep", {}), "{ sigma = [1, 2] }")
         source = Source(sweep | entry, self._folder, ENTRY_KEYS)

@@ -33,7 +33,7 @@ class Folder:
             "version": VERSION,
             "title": design.title,
             "seed": design.seed,
-            "file": design.text,
+            "design": design.given,
             "inputs": {str(path): _sha256(path) for path in design.inputs},
             "versions": {
                 "python": platform.python_version(),

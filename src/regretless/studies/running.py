@@ -13,6 +13,7 @@ from regretless.studies.folder import Folder
 from regretless.studies.ledger import Ledger
 from regretless.studies.report import write_report
 from regretless.studies.result import Study
+from regretless.studies.store import MOST_VALUES_IN_A_TASK
 
 MOST_WORKERS = 256
 
@@ -62,7 +63,7 @@ def study(
                 cluster_pool(client, jobs, ledger.modules) if client else thread_pool(threads, jobs)
             )
         while wanted:
-            ledger.keep(spread(wanted, pool, progress))
+            ledger.keep(spread(wanted, pool, progress, MOST_VALUES_IN_A_TASK))
             wanted = ledger.missing()
     result = Study(design, [Finding(scene, ledger) for scene in design.scenes], ledger, folder)
     write_report(result, folder)

@@ -24,6 +24,7 @@ from regretless.simulation.pieces import Cut, joined
 
 VERSION = 1
 BLOCK = 10_240  # runs: no piece lies across two blocks, and one block is read at a time
+MOST_VALUES_IN_A_TASK = 2**16
 MOST_SECONDS_UNSAVED = 1.0
 MOST_VALUES_UNSAVED = 2**17
 MOST_BYTES_OPEN = 2**23
