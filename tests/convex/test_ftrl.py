@@ -108,6 +108,11 @@ def test_the_bound_is_the_theorems():
     assert decaying.bound() == pytest.approx(4.5 / 1 + (2 * 25 + 1 * 1) / 2)
 
 
+def test_mirror_descent_steps_at_the_rate_of_the_round_that_ended():
+    learner = rl.MirrorDescent(rl.Euclidean(), rl.Space(1), rate=rl.DecayingRate(1, power=1))
+    assert path(learner, [[1], [1], [3]]) == near([[0], [-1], [-1.5], [-2.5]])
+
+
 def test_a_rising_rate_has_no_bound():
     learner = rl.Ftrl(rl.Euclidean(), rl.Ball(1), rate=lambda round: round / 10)
     assert path(learner, [[1], [1]]) == near([[0], [-0.2], [-0.6]])

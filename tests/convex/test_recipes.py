@@ -61,6 +61,15 @@ def test_adagrad():
     assert learner.bound() == pytest.approx(math.sqrt(2) * WIDTHS @ np.sqrt(squares[-1]))
 
 
+def test_adagrad_projects_in_the_norm_of_its_rates():
+    line = rl.Polytope(np.eye(2), [9, 9], lower=-9, equalities=([[4, -1]], [0]))
+    learner = rl.AdaGrad().on(line)
+    learner.update(gradient := np.array([1.0, -0.5]))
+    rates, along = np.array([4.5, 18]) / math.sqrt(2), np.array([1, 4])
+    step = -(gradient @ along) / (abs(gradient) / rates @ along**2)
+    assert learner.predict() == pytest.approx(step * along, abs=1e-4)
+
+
 def test_coin_betting():
     def bets():
         wealth, point = 1.0, np.zeros(3)

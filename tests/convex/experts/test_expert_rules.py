@@ -46,6 +46,16 @@ def fixed_share(past, weights):
     return 0.95 * v / v.sum() + 0.05 / 4
 
 
+def anytime_fixed_share(past, weights):
+    rounds = len(past)
+    steps, share = rounds - 1, min(1 / max(rounds - 1, 1), 0.5)
+    moves = min(1, steps)
+    cost = (moves + 1) * math.log(4) - moves * math.log(share)
+    cost -= (steps - moves) * math.log(1 - share)
+    v = weights[-1] * np.exp(-math.sqrt(8 * cost / rounds) * past[-1])
+    return (1 - share) * v / v.sum() + share / 4
+
+
 def regrets(past, weights):
     return (weights * past).sum(axis=1, keepdims=True) - past
 
@@ -69,6 +79,7 @@ def boa(past, weights):
         (rl.Hedge(), hedge),
         (rl.AdaHedge(), ada_hedge),
         (rl.FixedShare(rate=2, share=0.05), fixed_share),
+        (rl.FixedShare(), anytime_fixed_share),
         (rl.MlPoly(), ml_poly),
         (rl.Boa(), boa),
     ],

@@ -281,3 +281,13 @@ def test_the_best_mix_survives_twins_and_an_outlier():
     found, clean = (rl.combine(each, Y, loss="absolute").to_dict() for each in (table, X))
     best = clean["baseline_losses"]["best_convex"]
     assert 0.98 * best < found["baseline_losses"]["best_convex"] <= best * (1 + 2e-6)
+
+
+def test_a_sleeper_is_charged_our_loss_in_any_units():
+    small, large = (rl.combine(GAPPY * unit, Y * unit, "hedge") for unit in (1, 1e3))
+    np.testing.assert_allclose(large.weight_history, small.weight_history, atol=1e-8)
+
+
+def test_an_outlier_that_is_learned_late_is_still_placed():
+    outcomes = np.where(np.arange(200) == 50, 1e9, Y)
+    assert "outcomes[50]" in rl.combine(X, outcomes, delay=3).notes[0]

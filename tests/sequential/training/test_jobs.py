@@ -209,3 +209,8 @@ def test_a_positive_label_that_no_row_has_is_refused(tmp_path):
 def test_a_missing_word_label_is_not_a_negative_one():
     with pytest.raises(ValueError, match="label is missing at row 2"):
         rl.train({"a": [1, 2, 3], "label": ["yes", "none", "NA"]}, positive="yes")
+
+
+def test_the_baseline_weighs_rows_by_their_importance(saved):
+    result = rl.train(saved("0 3 | a\n4 1 | a\n"), loss="squared")
+    assert result.to_dict()["baseline_loss"] == pytest.approx((3 * 1**2 + 3**2) / 4)
