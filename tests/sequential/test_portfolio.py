@@ -208,3 +208,9 @@ def test_the_command_refuses_with_one_message(command, tmp_path):
     assert "3, column 'b' of prices.csv is 0" in command("portfolio", "prices.csv", status=2).stderr
     assert "overwrite" in command("portfolio", "prices.csv", "--out", "prices.csv", status=2).stderr
     assert (tmp_path / "prices.csv").read_text() == text
+
+
+def test_the_bound_of_exponentiated_gradient_is_hoeffdings():
+    result = rl.portfolio(MOVES, rl.ExponentiatedGradient(rate=0.5), relatives=True)
+    ranges = np.ptp(MOVES, axis=1) / (MOVES * result.weight_history[:-1]).sum(axis=1)
+    assert result.bound == pytest.approx(math.log(4) / 0.5 + 0.5 * (ranges**2).sum() / 8)

@@ -49,3 +49,8 @@ def test_a_refused_batch_changes_nothing(rows, labels, weights):
     with pytest.raises(ValueError):
         estimator.partial_fit(rows, labels, sample_weight=weights)
     np.testing.assert_array_equal(estimator.predict_proba(X), before)
+
+
+def test_a_sample_weight_scales_the_gradient():
+    estimator = FtrlRegressor(fit_intercept=False).partial_fit(np.eye(2), [1, 1], [3, 0])
+    assert estimator.coef_ == pytest.approx([0.1 * 3 / (1 + 3), 0])

@@ -61,15 +61,4 @@ def _distinct_words(cell: str, source: str) -> int:
 
 def _query(sheet: Sheet, column: str) -> tuple[str, str] | None:
     """SQL for the column's text, and for its table, if that is a large file."""
-    if sheet.rows < LARGE_ROWS or sheet.origin is None:
-        return None
-    from regretless.files.bulk import BulkCells
-    from regretless.files.database import identifier
-    from regretless.files.parquet import ParquetCells
-
-    match sheet._cells:
-        case BulkCells() as cells:
-            return f"trim(c{sheet.names.index(column)})", cells._scan.source
-        case ParquetCells() as cells:
-            return f"{identifier(column)}::VARCHAR", cells._source
-    return None
+    return sheet.query(column) if sheet.rows >= LARGE_ROWS else None
