@@ -64,7 +64,7 @@ def measure():
 
     linear = rivals("linear")
     fastest = min(linear, key=lambda row: row["value"])
-    cost, regret = time_ours(rl.LinUcb(), planes, reward_range=None)
+    cost, regret = time_ours(rl.LinUcb(intercept=False), planes, reward_range=None)
     quality = f"regret {regret:,.0f}; the best library's {min(r['quality'] for r in linear):,.0f}"
     work = f"lin-ucb, one step, {FEATURES} features"
     yield Row(work, "us", cost, fastest["rival"], fastest["value"], 2, quality)

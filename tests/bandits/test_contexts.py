@@ -44,12 +44,27 @@ def test_each_arms_features_may_be_listed_or_named_in_any_order():
 
 
 def test_asking_about_a_new_category_changes_nothing():
-    bandit = rl.Bandit(2, rl.SquareCb(), seed=1)
+    bandit = rl.Bandit(2, rl.SquareCb(intercept=False), seed=1)
     for context in ({"city": "Oslo"}, {"city": "Lima"}):
         before = rl.dumps(bandit)
         assert bandit.probabilities(context).tolist() == [0.5, 0.5]
         assert rl.dumps(bandit) == before
         play(bandit, [context])
+
+
+@pytest.mark.parametrize(
+    ("context", "is_suspect"),
+    [
+        ({"contry": "NO"}, True),
+        ({"Day1": 1}, True),
+        ({"country": "NO", "county": "Oslo"}, False),
+        ({"day2": 1}, False),
+        ({"age": 1}, False),
+    ],
+)
+def test_a_name_that_looks_misspelled_is_pointed_out(context, is_suspect, caplog):
+    play(rl.Bandit(2, rl.LinUcb()), [{"country": "NO", "day1": 1}, context])
+    assert ("Did you mean" in caplog.text) == is_suspect
 
 
 def test_dicts_and_open_decisions_survive_saving():
@@ -64,7 +79,7 @@ def test_dicts_and_open_decisions_survive_saving():
 
 
 def test_a_context_is_kept_as_it_was_at_the_choice():
-    bandit, buffer = rl.Bandit(2, rl.SquareCb(gamma=2)), np.array([1.0, 0.0])
+    bandit, buffer = rl.Bandit(2, rl.SquareCb(gamma=2, intercept=False)), np.array([1.0, 0.0])
     choice = bandit.choose(buffer, allowed=[0])
     buffer[:] = 0, 1
     bandit.learn(choice, reward=1)
@@ -72,7 +87,7 @@ def test_a_context_is_kept_as_it_was_at_the_choice():
 
 
 def test_an_open_decision_keeps_its_arms_features_when_arms_change():
-    bandit = rl.Bandit(["a", "b", "c"], rl.SquareCb(gamma=2))
+    bandit = rl.Bandit(["a", "b", "c"], rl.SquareCb(gamma=2, intercept=False))
     choice = bandit.choose(np.eye(3), allowed=["c"])
     bandit.add_arm("d")
     bandit.remove_arm("a")

@@ -53,3 +53,26 @@ def test_advice_that_is_no_distribution_is_refused(advice, earlier):
 def test_advice_of_the_wrong_shape_is_refused(advice, message):
     with pytest.raises(ValueError, match=message):
         rl.Bandit(2, rl.Exp4()).choose(advice)
+
+
+def test_its_bound_is_shown_against_experts_alone():
+    rng = np.random.default_rng(0)
+    advice = np.eye(3)[rng.integers(3, size=(2000, 5))]
+    rewards = advice[:, 2] * (rng.random((2000, 1)) < 0.9)
+    table, options = rl.Table(rewards=rewards, contexts=advice), {"runs": 4, "seed": 1}
+    exp4, exp3 = rl.simulate(["exp4", "exp3"], table, regret="experts", **options)
+    assert 0 < exp4.mean < exp4.bound == pytest.approx(math.sqrt(2 * 3 * 2000 * math.log(5)))
+    assert exp3.bound is None
+    [against_arms] = rl.simulate("exp4", table, regret="realized", **options)
+    assert against_arms.bound is None
+    lead = np.einsum("tka,ta->k", advice, rewards).max() - rewards.sum(axis=0).max()
+    assert exp4.regret - against_arms.regret == pytest.approx([lead] * 4)
+
+
+@pytest.mark.parametrize(
+    ("contexts", "message"),
+    [(None, "needs their advice"), ([[0.5, 0.5]], "needs their"), ([[[2, 0]]], "not a distrib")],
+)
+def test_regret_against_experts_needs_advice(contexts, message):
+    with pytest.raises(ValueError, match=message):
+        rl.simulate("uniform", rl.Table(rewards=[[0, 1]], contexts=contexts), regret="experts")

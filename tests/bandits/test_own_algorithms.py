@@ -72,6 +72,39 @@ class ReadsGlobal(Greedy):
         return turn.decide(FAVOURITE, 1.0)
 
 
+class Stateless(NamedTuple):
+    def choose(self, turn):
+        return turn.decide(turn.round % 3, 1.0)
+
+    def learn(self, turn, decision, loss):
+        pass
+
+
+class Sampling(Greedy):
+    def choose(self, turn):
+        return rl.sample(turn, self.scores)
+
+
+class Ranking(Greedy):
+    def choose(self, turn):
+        return rl.best(turn, self.scores)
+
+
+class Backwards:
+    def choose(self, turn):
+        return turn.decide(-1, 1.0)
+
+    def learn(self, turn, decision, loss):
+        pass
+
+
+class Given(rl.Algorithm):
+    state: object
+
+    def start(self, problem):
+        return self.state
+
+
 class Mine(rl.Algorithm):
     state: str = "Greedy"
 
@@ -130,6 +163,31 @@ def test_a_foreign_generator_is_not_shared_between_runs(caplog):
 def test_wrong_answers_are_errors(state, message):
     with pytest.raises(ValueError, match=message):
         outcome(Mine(state))
+
+
+@pytest.mark.parametrize(
+    ("state", "message"),
+    [
+        *(
+            (Sampling(np.zeros(3), np.array(weights, float)), "weights must be finite")
+            for weights in ([0, 0, 0], [1, np.nan, 1], [1, np.inf, 1], [-1, 2, 2])
+        ),
+        *((Ranking(np.zeros(3), np.roll([np.nan, 1, 2], k)), "NaN") for k in range(3)),
+        (Backwards(), "does not exist"),
+        (None, "must return a state with choose and learn"),
+    ],
+)
+def test_a_state_that_makes_no_choice_is_refused(state, message):
+    with pytest.raises(ValueError, match=message):
+        outcome(Given(state))
+    with pytest.raises(ValueError, match=message):
+        rl.Bandit(3, Given(state)).choose()
+
+
+def test_an_algorithm_needs_no_state(caplog):
+    assert outcome(Given(Stateless())).pulls.tolist() == [33, 34, 33]
+    assert rl.Bandit(3, Given(Stateless())).choose().arm == 1
+    assert "slower" not in caplog.text
 
 
 def test_a_wrong_answer_leaves_a_bandit_unchanged():

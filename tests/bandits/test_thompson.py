@@ -162,9 +162,27 @@ def test_the_gaussian_posterior_is_the_conjugate_one():
     assert bandit.probabilities()[0] == pytest.approx(stats.norm.cdf(lead / np.sqrt(variance + 9)))
 
 
+def test_a_gaussian_prior_is_in_the_users_units_whatever_the_range():
+    algorithm = rl.Thompson(sigma=2, prior=(103, 3))
+    bandits = [rl.Bandit(2, algorithm, reward_range=ends) for ends in (None, (100, 110))]
+    for bandit in bandits:
+        bandit.learn(bandit.choose(allowed=[0]), reward=104)
+    assert bandits[0].probabilities() == pytest.approx(bandits[1].probabilities())
+
+
+@pytest.mark.parametrize("arms", [1, 3])
+def test_a_wrong_number_of_priors_is_refused(arms):
+    algorithm = rl.Thompson(priors=[(2, 3), (4, 5)])
+    with pytest.raises(ValueError, match=f"2 priors for {arms} arms"):
+        rl.Bandit(arms, algorithm)
+    with pytest.raises(ValueError, match=f"2 priors for {arms} arms"):
+        rl.simulate(algorithm, rl.Bernoulli([0.5] * arms))
+
+
 def test_priors_stay_with_their_arms():
     bandit = rl.Bandit(["A", "B"], rl.Thompson(priors=[(2, 3), (4, 5)]))
     bandit.add_arm("C")
+    bandit = rl.loads(rl.dumps(bandit))
     bandit.remove_arm("A")
     assert counts(bandit) == counts(rl.loads(rl.dumps(bandit))) == [[4, 5], [1, 1]]
     bandit.remove_arm("C")

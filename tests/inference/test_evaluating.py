@@ -228,13 +228,13 @@ def test_bad_arrays(probability):
 
 
 def test_a_contextual_algorithm_is_replayed_with_each_rows_features():
-    replayed = rl.evaluate(draw(20_000), rl.LinUcb(intercept=True)).estimates["snips"]
+    replayed = rl.evaluate(draw(20_000), rl.LinUcb()).estimates["snips"]
     assert 0.55 < replayed.low < 0.575 < replayed.high + 0.01
 
 
 @pytest.mark.parametrize("as_context", [lambda x: {"x": x}, lambda x: [x]])
 def test_a_saved_contextual_learner_sees_each_rows_features(as_context):
-    bandit = rl.Bandit(["a", "b"], rl.LinUcb(intercept=True), seed=1)
+    bandit = rl.Bandit(["a", "b"], rl.LinUcb(), seed=1)
     for x in np.random.default_rng(1).random(300).tolist():
         choice = bandit.choose(as_context(x))
         bandit.learn(choice, reward=0.5 if choice.arm == "b" else 0.2 + 0.6 * x)

@@ -94,6 +94,11 @@ def test_routing_by_subject_from_the_command_line(command, data):
     assert routed["regret"]["mean"] < even["regret"]["mean"]
 
 
+def test_the_usual_algorithms_use_a_worlds_contexts():
+    names = [outcome.algorithm for outcome in rl.simulate(None, WORLDS[0], rounds=5, runs=2)]
+    assert names == ["lin-ucb", "square-cb", "thompson", "uniform"]
+
+
 def test_a_world_without_contexts_is_refused():
     with pytest.raises(ValueError, match="lin-ucb needs a context"):
         rl.simulate("lin-ucb", rl.Bernoulli([0.1, 0.2]))

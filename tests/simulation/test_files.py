@@ -28,6 +28,19 @@ def test_counts_are_found(read, text, options):
     assert (world.arms, world.means.tolist()) == (("a", "b"), [0.1, 0.25])
 
 
+def test_ids_name_the_arms_but_rates_do_not(read):
+    assert read("ad,impressions,clicks\n2,10,1\n1,20,5\n").arms == ("2", "1")
+    assert read("rate,impressions,clicks\n0.1,10,1\n0.25,20,5\n").arms == ("0", "1")
+    assert read("impressions,clicks\n10,1\n20,5\n").arms == ("0", "1")
+
+
+def test_a_table_says_how_it_read_each_feature(read):
+    table = read("city,zip,a,b\nx,10,1,0\ny,20,0,1\n", features=["city", "zip"])
+    assert "city (2 categories), zip (a quantity)" in table.remarks[-1]
+    with pytest.raises(ValueError, match="Scale features"):
+        read("size,a,b\n1e200,1,0\n2,0,1\n", features=["size"])
+
+
 def test_ratings_are_ordered_by_name_not_position(read):
     assert read("arm,3 stars,1 star,2 stars\na,3,1,0\nb,0,1,1\n").means.tolist() == [0.75, 0.25]
     assert read("arm,yes,no\na,3,1\nb,0,1\n", ratings=["no", "yes"]).means.tolist() == [0.75, 0]

@@ -70,6 +70,7 @@ class Bandit(Saveable):
             horizon=None if horizon is None else whole(horizon, "horizon", high=MOST_ROUNDS),
             bounded=self._range.bounded,
             scale=self._range.width,
+            offset=self._range.offset,
             context=None if example is None else np.shape(example),
         )
         seed = secrets.randbits(64) if seed is None else whole(seed, "seed", low=0)

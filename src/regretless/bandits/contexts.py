@@ -1,5 +1,8 @@
 """Contexts as users give them, and as algorithms see them: a row of numbers, or one an arm."""
 
+import difflib
+import logging
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 
 MOST_FEATURES = 4096
 FIXED_COLUMNS = 256  # the fewest for a model that cannot grow, so that later features fit
+MOST_FIELDS = 50  # more names are a vocabulary, in which many are alike
 LARGEST_FEATURE = 1e30  # products of larger ones could overflow
 
 
@@ -146,12 +150,26 @@ class Features(Saveable):
                     f"The context's {name!r} = {value!r:.60} needs a new column, and all {most:,} "
                     "are taken. Each category takes one: group rare ones, and leave out ids."
                 )
+        self._note_misspellings({name for row in rows for name in row})
         heir.axes, heir.width = self.axes, self.width
         if not known:
             heir.width = count if self.grows else max(2 * count, FIXED_COLUMNS)
         elif count > self.width:
             heir.width = min(max(count, self.width * 4 // 3 + 1), MOST_FEATURES)
         return heir
+
+    def _note_misspellings(self, given: set[Any]) -> None:
+        """A new name is allowed, but suspect where it takes the place of one that is much alike."""
+        known = self.numbers.keys() | self.categories.keys()
+        if len(known) > MOST_FIELDS:
+            return
+        absent = {name.lower(): name for name in known - given if isinstance(name, str)}
+        for name in given - known:
+            for near in difflib.get_close_matches(spelled := str(name).lower(), absent, 1, 0.75):
+                if re.findall(r"\d+", near) == re.findall(r"\d+", spelled):  # unlike day1 and day2
+                    logging.getLogger("regretless").warning(
+                        "The context's %r is a new feature. Did you mean %r?", name, absent[near]
+                    )
 
 
 def check_size(values: Floats, name: str) -> None:

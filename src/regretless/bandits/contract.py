@@ -33,6 +33,10 @@ if TYPE_CHECKING:
 DRAWS_IN_A_ROUND = 2**24 + 1  # odd, so that each purpose's draws step through all 64 bits
 MOST_ARMS = 100_000
 MOST_ROUNDS = 10**11
+FALSE_PROBABILITY = (
+    "The algorithm gave its choice a probability outside (0, 1]. If it uses sample, the weights "
+    "must be finite, none below 0 and not all 0; if it uses best, no score may be NaN."
+)
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,19 @@ class Problem:
         horizon: the number of rounds, if known.
         bounded: whether losses lie in [0, 1].
         scale: the width of the user's reward range, by which rewards were divided.
+        offset: the bottom of that range, which was first taken off them.
         context: the shape of each round's context, if there is one.
+        resumed: whether the first state is about to be filled from an earlier one, whose arms may
+            not be those that the run began with.
         gaps: in a simulation of steady arms, how far each mean falls below the best.
-        sigma: in a simulation of unbounded rewards, their standard deviation.
+        sigma: in a simulation of unbounded rewards, their standard deviation, if it is known.
+        weight_norm: in a simulation whose means are linear in features of length at most 1, the
+            length of all the weights together.
         delay: in a simulation, the mean number of rounds that feedback waits.
         switches: in a simulation, how often the sequence that regret is measured against may
             change arms.
+        against_experts: in a simulation, whether regret is measured against the context's rows,
+            as advice.
     """
 
     arms: int
@@ -61,12 +72,20 @@ class Problem:
     sigma: float | None = None
     delay: float = 0.0
     switches: int = 0
+    offset: float = 0.0
+    resumed: bool = False
+    weight_norm: float | None = None
+    against_experts: bool = False
 
     def noise(self, sigma: float | None = None) -> float:
         """The sub-Gaussian scale of losses: `sigma`, in the user's units, or else what is known."""
         if sigma is not None:
             return sigma / self.scale
         return 0.5 if self.bounded else self.sigma or 1.0
+
+    def noise_is_within(self, sigma: float | None) -> bool:
+        """Whether rewards are known to be no noisier than an algorithm given `sigma` assumes."""
+        return (self.bounded or self.sigma is not None) and self.noise(sigma) >= self.noise()
 
     def required_horizon(self, algorithm: "Algorithm") -> int:
         if self.horizon is None:
@@ -136,7 +155,7 @@ def check_decision(decision: Decision, arms: int) -> None:
     if any_of((decision.arm < 0) | (decision.arm >= arms)):
         raise ValueError("The algorithm chose an arm that does not exist. Arms count from 0.")
     if any_of((decision.probability <= 0) | (decision.probability > 1)):
-        raise ValueError("The algorithm gave its choice a probability outside (0, 1].")
+        raise ValueError(FALSE_PROBABILITY)
 
 
 @kernel
@@ -155,7 +174,7 @@ class Algorithm(Settings, ABC):
     """Whether `learn` gets an array of every arm's loss. Only a simulation can give that."""
 
     bound_covers: ClassVar[frozenset[str]] = frozenset()
-    """Which of "delay", "switches", "reactions" and "contexts" `bound` takes into account."""
+    """Which of "delay", "switches", "reactions", "contexts" and "experts" `bound` allows for."""
 
     @abstractmethod
     def start(self, problem: Problem) -> Any:
@@ -197,4 +216,11 @@ def started(algorithm: Algorithm, problem: Problem) -> Any:
                 f"{algorithm.name} defines {method} on its settings, where it would never run. "
                 "Define it on the state that start returns."
             )
-    return algorithm.start(problem)
+    state = algorithm.start(problem)
+    for method in ("choose", "learn"):
+        if not hasattr(state, method):
+            raise ValueError(
+                f"The start method of {algorithm.name} must return a state with choose and learn, "
+                f"and {state!r:.60} has no {method}."
+            )
+    return state

@@ -11,7 +11,7 @@ from regretless.bandits.selection import sample
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import positive
 from regretless.convex.simplex import softmax
-from regretless.kernel import any_of, fma, minimum, where
+from regretless.kernel import any_of, fma, kernel, minimum, where
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -29,8 +29,8 @@ class Exp4(Contextual):
 
     Guarantee: with M experts, n arms and T rounds, mean regret against the best expert is at most
     ln(M) / rate + rate n T / 2, whatever the losses. That is sqrt(2 n T ln M) at the rate tuned to
-    the horizon, and 2 sqrt(n T ln M) with no horizon. `simulate` measures regret against arms and
-    not experts, so it does not draw this.
+    the horizon, and 2 sqrt(n T ln M) with no horizon. `simulate` shows it with
+    `regret="experts"`.
 
     Args:
         rate: the step size. By default it is tuned to the horizon, or falls if there is none.
@@ -39,6 +39,7 @@ class Exp4(Contextual):
     rate: float | None = None
 
     arm_axis = 1
+    bound_covers = frozenset({"experts"})
 
     def __post_init__(self) -> None:
         if self.rate is not None:
@@ -61,6 +62,28 @@ class Exp4(Contextual):
         arrays = np.zeros(experts), np.zeros(experts), np.zeros(arms)
         return Panel(float(self.rate or rate), decays, *arrays)
 
+    def bound(self, problem: Problem, rounds: int) -> float | None:
+        if not problem.against_experts:
+            return None
+        panel = self.start(problem)
+        rate, choices = panel.first_rate, math.log(len(panel.losses))
+        if panel.decays:
+            return 2 * math.sqrt(problem.arms * rounds * choices)
+        return (choices and choices / rate) + rate * problem.arms * rounds / 2
+
+
+@kernel
+def check_advice(advice: Floats) -> None:
+    for expert in range(advice.shape[0]):
+        total, least = 0.0, 0.0
+        for arm in range(advice.shape[1]):
+            total, least = total + advice[expert, arm], minimum(advice[expert, arm], least)
+        if any_of((least < 0) | (abs(total - 1.0) > TOLERANCE)):
+            raise ValueError(
+                "An expert's advice is not a distribution. Each row of the context must hold "
+                "probabilities, none below 0, that sum to 1."
+            )
+
 
 class Panel(NamedTuple):
     first_rate: float
@@ -70,7 +93,7 @@ class Panel(NamedTuple):
     weights: Floats  # by arm
 
     def choose(self, turn: Turn) -> Decision:
-        self.check(turn.context)
+        check_advice(turn.context)
         rate = self.first_rate / math.sqrt(turn.round) if self.decays else self.first_rate
         softmax(self.losses, rate, self.trust)
         total = 0.0
@@ -84,17 +107,6 @@ class Panel(NamedTuple):
             for arm in range(len(self.weights)):
                 self.weights[arm] = where(total < 1e-200, 1.0, self.weights[arm])
         return sample(turn, self.weights)
-
-    def check(self, advice: Floats) -> None:
-        for expert in range(len(self.trust)):
-            total, least = 0.0, 0.0
-            for arm in range(len(self.weights)):
-                total, least = total + advice[expert, arm], minimum(advice[expert, arm], least)
-            if any_of((least < 0) | (abs(total - 1.0) > TOLERANCE)):
-                raise ValueError(
-                    "An expert's advice is not a distribution. Each row of the context must hold "
-                    "probabilities, none below 0, that sum to 1."
-                )
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
         estimate = loss / decision.probability

@@ -46,9 +46,15 @@ def leader(turn: Turn, scores: Floats) -> Lead:
 
 @kernel
 def best(turn: Turn, scores: Floats) -> Decision:
-    """Decide for the `leader`, and report the whole distribution when it is wanted."""
-    lead = leader(turn, scores)
+    """Decide for the `leader`, and report the whole distribution when it is wanted.
+
+    If a score is NaN, the probability is 0, which callers refuse.
+    """
+    lead, is_sound = leader(turn, scores), True
+    for i in range(len(scores)):
+        is_sound &= where(turn.allows(i), scores[i], 0.0) <= math.inf
+    share = where(is_sound, 1.0 / maximum(lead.ties, 1), 0.0)
     if turn.reporting:
         for i in range(len(scores)):
-            turn.report(i, where(turn.allows(i) & (scores[i] == lead.top), 1.0 / lead.ties, 0.0))
-    return turn.decide(lead.arm, 1.0 / lead.ties)
+            turn.report(i, where(turn.allows(i) & (scores[i] == lead.top), share, 0.0))
+    return turn.decide(lead.arm, share)

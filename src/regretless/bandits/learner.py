@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regretless.bandits.contract import Algorithm, Decision, Problem, Turn, started
+from regretless.bandits.contract import (
+    FALSE_PROBABILITY,
+    Algorithm,
+    Decision,
+    Problem,
+    Turn,
+    started,
+)
 from regretless.bandits.modes import fastest
 from regretless.base.arrays import Floats, Ints
 from regretless.base.saving import Saveable
@@ -19,7 +26,7 @@ from regretless.kernel import Mode, Packed
 from regretless.kernel.packing import is_constant, is_flat, leaves, rebuild
 
 Record = tuple[int, float, float]  # a decision's arm, probability and note
-SAVED_OF_A_PROBLEM = ("arms", "horizon", "bounded", "scale", "context")
+SAVED_OF_A_PROBLEM = ("arms", "horizon", "bounded", "scale", "offset", "context")
 OF_THE_MOMENT = ("distribution", "context")  # set before each use, and so never saved
 
 
@@ -80,7 +87,7 @@ def _choose(desk: Desk, round: int, reporting: bool, imposed: int) -> Record:
     if not 0 <= arm < len(desk.open) or desk.allowed[arm] == 0:
         raise ValueError("The algorithm chose an arm that does not exist or is not allowed.")
     if probability <= 0 or probability > 1:
-        raise ValueError("The algorithm gave its choice a probability outside (0, 1].")
+        raise ValueError(FALSE_PROBABILITY)
     desk.count_open(arm if imposed < 0 else imposed, 1)
     return arm, probability, note
 
@@ -202,7 +209,7 @@ class Learner(Saveable):
         arms, context = len(kept) + added, self.problem.context
         if context is not None and len(context) == 2:
             context = (context[0], arms) if _arm_axis(self.algorithm) else (arms, context[1])
-        heir = self._fresh(arms=arms, context=context)
+        heir = self._fresh(arms=arms, context=context, resumed=True)
         heir.desk.state.inherit(self.desk.state, kept, round)
         heir.desk.open[: len(kept)] = self.desk.open[kept]
         heir.desk.open_count[0] = heir.desk.open.sum()
@@ -243,7 +250,8 @@ class Learner(Saveable):
         return {"algorithm": self.algorithm, "problem": problem, "key": self.desk.key, **fields}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        Learner.__init__(self, state["algorithm"], Problem(**state["problem"]), state["key"])
+        problem = Problem(**state["problem"], resumed=True)
+        Learner.__init__(self, state["algorithm"], problem, state["key"])
         restored = []
         for name, fresh in leaves(self.desk):
             saved = fresh if is_constant(fresh) or name in OF_THE_MOMENT else state[name]

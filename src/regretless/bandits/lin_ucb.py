@@ -1,5 +1,7 @@
 """LinUCB: optimism about rewards that are linear in the context."""
 
+import math
+
 import numpy as np
 
 from regretless.bandits.contexts import Contextual
@@ -17,24 +19,29 @@ class LinUcb(Contextual):
     regression's weights w, and A = ridge * I + the sum of xx' over past plays. A context that the
     arms share gets a regression for each arm; one with a row for each arm gets one for all.
 
-    Guarantee: if mean rewards are linear in the features, regret grows as d sqrt(T), up to
-    logarithms, for d features and T rounds (Abbasi-Yadkori, Pál and Szepesvári 2011). That needs
-    an alpha that grows with them, and a fixed one does better in practice, so no bound is drawn.
+    Guarantee (Abbasi-Yadkori, Pál and Szepesvári 2011): let mean rewards be linear in features of
+    length at most 1, with d weights of length S in all, and let the noise have the scale sigma. For
+    T rounds, put J = d ln(1 + cT / d), where c is 1 / ridge, plus 1 for an intercept. If ridge >= 1
+    and alpha >= sigma sqrt(2 ln(T) + J) + S sqrt(ridge), then regret <= alpha sqrt(8TJ) + 2S, which
+    is of order d sqrt(T) up to logarithms. A smaller alpha does better in practice, and has no
+    bound; on `Linear`, `simulate` says which alpha would have one.
 
     Ties aside it is deterministic, so its logs cannot judge other policies.
 
     Args:
         alpha: how much it explores, in units of reward. By default 1, or the width of the range.
-        ridge: the pull of the weights towards 0, which suits features of size about 1.
-        intercept: whether to add a feature that is always 1. By default that is done only where
-            the reward range has to be rescaled, that is, where its width is not 1.
+        ridge: the pull of the weights towards 0, which suits features of size about 1. Raise it,
+            to 10 say, for many categories that differ little. The intercept's pull is at most 1.
+        intercept: whether to add a feature that is always 1. Without it, as in the paper, the
+            mean reward must be 0 where all features are.
     """
 
     alpha: float | None = None
     ridge: float = 1.0
-    intercept: bool | None = None
+    intercept: bool = True
 
     accepts_unbounded = True
+    bound_covers = frozenset({"contexts"})
 
     def __post_init__(self) -> None:
         if self.alpha is not None:
@@ -42,9 +49,40 @@ class LinUcb(Contextual):
         check_ridge(self.ridge, self.intercept)
 
     def start(self, problem: Problem) -> "Optimist":
-        alpha = 1.0 if self.alpha is None else self.alpha / problem.scale
         ridge = blank_ridge(self, problem, self.ridge, self.intercept)
-        return Optimist(ridge, alpha, np.zeros(problem.arms))
+        return Optimist(ridge, self._alpha(problem), np.zeros(problem.arms))
+
+    def bound(self, problem: Problem, rounds: int) -> float | None:
+        alpha, norm = self._alpha(problem), problem.weight_norm
+        if norm is None or alpha < self._least_alpha(problem):
+            return None
+        # The confidence sets fail in at most 1 / T of runs, and a round then costs 2S at most.
+        return alpha * math.sqrt(8 * rounds * self._information(problem, rounds)) + 2 * norm
+
+    def notes(self, problem: Problem) -> list[str]:
+        if not self._alpha(problem) < (least := self._least_alpha(problem)) < math.inf:
+            return []
+        alpha = math.ceil(100 * least * problem.scale) / 100
+        return [f"{self.name} has no bound here: its theorem needs alpha={alpha} or more."]
+
+    def _alpha(self, problem: Problem) -> float:
+        return 1.0 if self.alpha is None else self.alpha / problem.scale
+
+    def _least_alpha(self, problem: Problem) -> float:
+        """The least that the theorem covers, or infinity if it covers none."""
+        norm, horizon = problem.weight_norm, problem.horizon
+        if norm is None or not horizon or self.ridge < 1 or not problem.noise_is_within(None):
+            return math.inf
+        if problem.offset and self.intercept:  # the shift would join the weights
+            return math.inf
+        surprise = 2 * math.log(horizon) + self._information(problem, horizon)
+        return problem.noise() * math.sqrt(surprise) + norm * math.sqrt(self.ridge)
+
+    def _information(self, problem: Problem, rounds: int) -> float:
+        """The most that ln(det(A) / ridge^d) can reach."""
+        *rows, features = self.context_shape(problem)
+        weights = (features + self.intercept) * (1 if rows else problem.arms)
+        return weights * math.log1p(rounds * (1 / self.ridge + self.intercept) / weights)
 
 
 class Optimist(RidgeState):

@@ -24,8 +24,9 @@ class LinearThompson(Contextual):
     Rule: draw weights from the normal distribution with the ridge regression's weights as its mean
     and covariance sigma^2 A^-1, as in `LinUcb`, and play the arm that they rate highest.
 
-    Guarantee: regret grows as d^1.5 sqrt(T), up to logarithms, with a far wider sigma than works
-    best in practice, so no bound is drawn.
+    Guarantee: for d features and T rounds, regret grows as d^1.5 sqrt(T), up to logarithms. That
+    needs a far wider sigma than works best in practice, and gives the order alone, so no bound is
+    drawn.
 
     Probabilities cost nothing until they are read. For a context that the arms share, they are
     integrated. With features for each arm no such integral is practical, so the draw that is played
@@ -40,7 +41,7 @@ class LinearThompson(Contextual):
 
     sigma: float | None = None
     ridge: float = 1.0
-    intercept: bool | None = None
+    intercept: bool = True
 
     accepts_unbounded = True
 

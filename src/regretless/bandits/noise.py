@@ -13,6 +13,6 @@ def check_sigma(sigma: float | None) -> None:
 
 def covered_gaps(problem: Problem, sigma: float | None) -> Floats | None:
     """The positive gaps, if the arms are steady and known to be no noisier than `sigma`."""
-    if problem.gaps is None or problem.noise(sigma) < problem.noise():
+    if problem.gaps is None or not problem.noise_is_within(sigma):
         return None
     return problem.gaps[problem.gaps > 0]

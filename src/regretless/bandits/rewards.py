@@ -14,16 +14,16 @@ class RewardRange:
     1 - reward.
     """
 
-    __slots__ = ("bounded", "high", "low", "top", "width")
+    __slots__ = ("bounded", "high", "low", "offset", "top", "width")
 
     def __init__(self, ends: Any) -> None:
         self.bounded = ends is not None
         if self.bounded:
             self.low, self.high = value_range(ends)
-            self.top, self.width = self.high, self.high - self.low
+            self.offset, self.top, self.width = self.low, self.high, self.high - self.low
         else:
             self.low, self.high = -LARGEST_UNBOUNDED, LARGEST_UNBOUNDED
-            self.top = self.width = 1.0
+            self.offset, self.top, self.width = 0.0, 1.0, 1.0
 
     @property
     def ends(self) -> tuple[float, float] | None:
@@ -45,4 +45,4 @@ class RewardRange:
     def loss_of_loss(self, loss: Any) -> float:
         """A user's loss lies in the same range as rewards do, with the low end best."""
         number = self.checked(loss, "loss")
-        return (number - self.low) / self.width if self.bounded else number
+        return (number - self.offset) / self.width

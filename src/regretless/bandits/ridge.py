@@ -46,6 +46,7 @@ class Ridge(NamedTuple):
     """Features that are 0 are skipped, so categories cost little."""
 
     layout: Shared | PerArm
+    top: float  # the reward that it fits for a loss of 0
     weights: Floats  # these three are by model
     triangles: Floats  # U, above its diagonal
     diagonals: Floats  # D
@@ -135,7 +136,7 @@ class RidgeState(NamedTuple):
     scores: Floats
 
     def learn(self, turn: Turn, decision: Decision, loss: float) -> None:
-        self.ridge.fit(turn.context, decision.arm, 1.0 - loss, True)
+        self.ridge.fit(turn.context, decision.arm, self.ridge.top - loss, True)
 
     def revise(self, turn: Turn, decision: Decision, old_loss: float, loss: float) -> None:
         self.ridge.fit(turn.context, decision.arm, old_loss - loss, False)
@@ -147,18 +148,15 @@ class RidgeState(NamedTuple):
         self.ridge.inherit(old.ridge, np.arange(len(self.scores)))
 
 
-def check_ridge(ridge: float, intercept: bool | None) -> None:
+def check_ridge(ridge: float, intercept: bool) -> None:
     within(ridge, "ridge", 1e-12, 1e12)
-    if intercept not in (None, True, False):
+    if intercept not in (True, False):
         raise ValueError(f"intercept must be true or false, not {intercept!r}.")
 
 
-def blank_ridge(
-    algorithm: Contextual, problem: Problem, ridge: float, intercept: bool | None
-) -> Ridge:
+def blank_ridge(algorithm: Contextual, problem: Problem, ridge: float, intercept: bool) -> Ridge:
     shape = algorithm.context_shape(problem)
-    # Rescaling a range to run from 0 to 1 may shift the rewards, which an intercept absorbs.
-    constants = int(problem.scale != 1 if intercept is None else intercept)
+    constants = int(intercept)
     models, width = problem.arms if len(shape) == 1 else 1, constants + shape[-1]
     if models * width**2 > MOST_NUMBERS:
         raise ValueError(
@@ -166,11 +164,15 @@ def blank_ridge(
             f"{problem.arms:,} arms and {width:,} features, and the most is 1 GB. Use fewer "
             "features or categories, or describe each arm by features of its own."
         )
+    # The intercept must stay free to reach any mean, or the first arm to pay would keep the lead.
+    ridges = [min(ridge, 1.0)] * constants + [ridge] * shape[-1]
     return Ridge(
         layout=Shared(constants) if len(shape) == 1 else PerArm(constants),
+        # With no intercept to absorb the range's shift, the model must pass through the user's 0.
+        top=1.0 if intercept else 1.0 + problem.offset / problem.scale,
         weights=np.zeros((models, width)),
         triangles=np.zeros((models, width, width)),
-        diagonals=np.full((models, width), 1.0 / ridge),
+        diagonals=1.0 / np.tile(ridges, (models, 1)),
         pulls=np.zeros(problem.arms),
         projection=np.zeros(width),
         gain=np.zeros(width),

@@ -25,7 +25,8 @@ class SquareCb(Contextual):
     best takes the rest. Every arm keeps some probability, so its logs can judge other policies.
 
     Guarantee: if the regressor can express the true means, and its regret in square loss is Q,
-    then regret is at most gamma Q / 4 + 2 n T / gamma. Q is not known, so no bound is drawn.
+    then regret is at most gamma Q / 4 + 2 n T / gamma. For a linear model of d features
+    that is of order sqrt(n d T) at the best gamma. Q is not known, so no bound is drawn.
 
     Args:
         regressor: anything with `partial_fit(X, y)` and `predict(X)`, as in scikit-learn. It is
@@ -39,7 +40,7 @@ class SquareCb(Contextual):
     regressor: Any = None
     gamma: float | None = None
     ridge: float = 1.0
-    intercept: bool | None = None
+    intercept: bool = True
 
     accepts_unbounded = True
 

@@ -28,7 +28,8 @@ class Thompson(Algorithm):
     a reward r inside its range counts as a success with probability r, on a scale from 0 to 1.
 
     Guarantee: on steady Bernoulli arms its regret approaches Lai and Robbins's lower bound, and
-    in practice little does better. It can fail badly if the rates move. No finite bound is drawn.
+    in practice little does better. It can fail badly if the rates move. That limit, of order
+    ln(T) after T rounds, holds only as T grows, so no bound is drawn.
 
     Its probabilities are integrated, to about 1e-12, only when they are read.
 
@@ -38,9 +39,9 @@ class Thompson(Algorithm):
         sigma: the standard deviation of Gaussian rewards. By default it is the environment's, or
             half the range, or 1.
         prior: for Beta, (successes, failures), by default (1, 1). For Gaussian, (mean, standard
-            deviation), by default (0, 1): set it if rewards are far from that size. Where rewards
-            have a range, this mean is measured from its bottom, and the default spans it.
-        priors: one such pair for each of the first arms, in order. Arms added later get `prior`.
+            deviation) in units of reward. By default that is the bottom and the width of the
+            range, or (0, 1) with no range: set it if rewards are far from that size.
+        priors: one such pair for each arm, in order. Arms added later get `prior`.
     """
 
     family: str | None = None
@@ -64,6 +65,11 @@ class Thompson(Algorithm):
             object.__setattr__(self, "priors", tuple(map(tuple, pairs)))
 
     def start(self, problem: Problem) -> "Sampler":
+        if self.priors is not None and len(self.priors) != problem.arms and not problem.resumed:
+            raise ValueError(
+                f"Thompson has {len(self.priors):,} priors for {problem.arms:,} arms. Give one for "
+                "each arm, or one for all as prior=."
+            )
         family = self.family or ("beta" if problem.bounded and self.sigma is None else "gaussian")
         posteriors = self._betas(problem) if family == "beta" else self._normals(problem)
         screen = blank_screen(problem.arms) if problem.arms > MOST_DRAWN_IN_FULL else None
@@ -71,14 +77,6 @@ class Thompson(Algorithm):
 
     def integrate(self, state: "Sampler", turn: Turn) -> Floats:
         return chances(state.posteriors, turn.allowed if turn.restricted else None)
-
-    def notes(self, problem: Problem) -> list[str]:
-        if self.priors is None or len(self.priors) == problem.arms:
-            return []
-        return [
-            f"Thompson has {len(self.priors):,} priors for {problem.arms:,} arms. They go to the "
-            "first arms, and any other arm gets the common prior."
-        ]
 
     def _betas(self, problem: Problem) -> Betas:
         if not problem.bounded:
@@ -90,7 +88,8 @@ class Thompson(Algorithm):
         return Betas(successes, failures, pairs[0, -1], pairs[1, -1], bool(pairs.min() < 1))
 
     def _normals(self, problem: Problem) -> Normals:
-        means, spreads = self._pairs(problem, (0.0, problem.scale)) / problem.scale
+        means, spreads = self._pairs(problem, (problem.offset, problem.scale))
+        means, spreads = (means - problem.offset) / problem.scale, spreads / problem.scale
         for extreme in (spreads.min(), spreads.max()):
             within(extreme, "A Gaussian prior's standard deviation", *SPREAD_LIMITS)
         within(abs(means).max(), "The size of a Gaussian prior's mean", 0, SPREAD_LIMITS[1])

@@ -3,7 +3,7 @@
 import math
 
 from regretless.kernel import any_of, fma, kernel, log, maximum, sqrt, uniform, where
-from regretless.kernel.random import _sine
+from regretless.kernel.random import sine
 
 DRAWS_FOR_A_VARIATE = 1024  # far more than rejection ever takes
 
@@ -53,5 +53,5 @@ def _normal_pair(key: int, number: int) -> tuple[float, float]:
     """Two independent standard normals from two draws, by Box and Muller's method."""
     radius = sqrt(-2.0 * log(uniform(key, number)))
     half_angle = math.pi * (uniform(key, number + 1) - 0.5)
-    sine, cosine = _sine(half_angle), _sine(0.5 * math.pi - abs(half_angle))
-    return radius * 2.0 * sine * cosine, radius * fma(-2.0 * sine, sine, 1.0)
+    sin, cos = sine(half_angle), sine(0.5 * math.pi - abs(half_angle))
+    return radius * 2.0 * sin * cos, radius * fma(-2.0 * sin, sin, 1.0)

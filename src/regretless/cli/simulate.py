@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Text = str | None
-WITH_FEATURES = "lin-ucb:intercept=true", "square-cb:intercept=true", "thompson", "uniform"
 
 
 @app.command()
@@ -37,7 +36,7 @@ def simulate(
     seed: Annotated[int | None, Option(help="[default: drawn, and printed]")] = None,
     threads: Annotated[int | None, Option(help="[default: one for each core]")] = None,
     regret: Annotated[
-        Text, Option(help="pseudo, realized, expected, realized-vs-mean or dynamic.")
+        Text, Option(help="pseudo, realized, expected, realized-vs-mean, dynamic or experts.")
     ] = None,
     delay: Annotated[int, Option(help="Rounds that each reward takes to arrive.")] = 0,
     batch: Annotated[int, Option(help="Hand rewards over once in so many rounds.")] = 1,
@@ -90,9 +89,7 @@ def simulate(
     options = {name: value for name, value in options.items() if value is not None}
     for name in options.keys() & ({"regret", "switches"} if verdict else {"explore", "alpha"}):
         raise ValueError(f"--{name} {'does not go' if verdict else 'goes'} with --verdict.")
-    result = (rl.plan if verdict else rl.simulate)(
-        algorithm or (WITH_FEATURES if features else None), world, **options
-    )
+    result = (rl.plan if verdict else rl.simulate)(algorithm or None, world, **options)
     if plot:
         result.plot(plot)
     show(result, as_json)

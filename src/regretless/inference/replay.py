@@ -39,7 +39,7 @@ def replay(
     contexts = _contexts(algorithm, log, features)
     horizon = max(round(len(log) * least), 1)
     shape = contexts.shape[1:] if contexts.size else None
-    problem = Problem(arms, horizon, scale=high - low, context=shape)
+    problem = Problem(arms, horizon, scale=high - low, offset=low, context=shape)
     learner = Learner(algorithm, problem, stream_key(seed, "replay"))
     learner.desk.restricted[0] = offers_vary
     thinning = stream_key(seed, "replay thinning")

@@ -203,6 +203,9 @@ class _Tuple(types.NamedTuple):  # type: ignore[misc]
     def key(self) -> Any:
         return self.instance_class, self.name
 
+    def __bool__(self) -> bool:
+        return True  # Numba passes no `self` to the methods of a false type, such as an empty one
+
 
 class _PackedTuple(_Tuple):
     """A state that Python passes as the address of its header."""

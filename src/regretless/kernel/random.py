@@ -43,11 +43,11 @@ def uniform(key: int, counter: int) -> float:
 def normal(key: int, counter: int) -> float:
     """A standard normal draw, by Box and Muller's method."""
     radius = sqrt(-2.0 * log(uniform(key, counter)))
-    return radius * _sine(math.pi * (uniform(key, counter + SECOND_DRAW) - 0.5))
+    return radius * sine(math.pi * (uniform(key, counter + SECOND_DRAW) - 0.5))
 
 
 @kernel
-def _sine(x: float) -> float:
+def sine(x: float) -> float:
     """Taylor's series to x**19, for x within pi/2 of 0."""
     x2 = x * x
     series = fma(x2, -1 / 121645100408832000, 1 / 355687428096000)

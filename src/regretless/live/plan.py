@@ -52,7 +52,7 @@ class ExperimentPlan(Settings):
         if uses_context(self.algorithm):
             example = np.asarray(self.algorithm.example_context(arms, np.random.default_rng(0)))
         shape = None if example is None else example.shape
-        problem = Problem(arms, self.horizon, scale=high - low, context=shape)
+        problem = Problem(arms, self.horizon, scale=high - low, offset=low, context=shape)
         learner = Learner(self.algorithm, problem, stream_key(self.seed, "bandit"))
         learner.situate(Situation(None, example))
         return learner

@@ -12,9 +12,8 @@ from regretless.bandits.rewards import RewardRange
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import finite_array, whole
 from regretless.kernel import shared
-from regretless.kernel.lending import lent
 from regretless.simulation.environment import Environment, named_arms
-from regretless.simulation.features import Frame, frame, read_contexts
+from regretless.simulation.features import Frame, frame, read_contexts, shown
 from regretless.simulation.steady import Names
 
 
@@ -31,6 +30,7 @@ class _Payoffs(Environment):
         self.remarks = (f"The values are read as {self._kind}: {better} is better.",)
         self._range = RewardRange(reward_range)
         self.bounded, self.scale = self._range.bounded, self._range.width
+        self.offset = self._range.offset
         return losses if rewards is None else rewards
 
     def _unit_losses(self, values: Floats, name: str) -> Floats:
@@ -40,7 +40,7 @@ class _Payoffs(Environment):
             scale.checked(values[tuple(place)], f"{name}{place} =")
         if self._kind == "rewards":
             return (scale.top - values) / scale.width
-        return (values - scale.low) / scale.width if scale.bounded else values.copy()
+        return (values - scale.offset) / scale.width
 
 
 class Table(_Payoffs):
@@ -103,10 +103,7 @@ class FeaturedRows(NamedTuple):
     frame: Frame
 
     def begin(self, moment: Turn) -> Floats:
-        for row in range(self.contexts.shape[1]):
-            for column in range(self.contexts.shape[2]):
-                self.frame.put(row, column, self.contexts[moment.round - 1, row, column])
-        return lent(self.frame.values)
+        return shown(self.frame, self.contexts, moment.round - 1)
 
     def pull(self, moment: Turn, arm: int) -> tuple[float, float]:
         return self.rows.pull(moment, arm)

@@ -97,7 +97,7 @@ class CountTable:
                 f"{self.counts[row, column]:g} at {sheet.place(row, columns[column])} is not a "
                 "count. Counts are whole numbers, from 0 up."
             )
-        self.arm = sheet.column(arm) if arm else _arm_column(sheet)
+        self.arm = sheet.column(arm) if arm else _arm_column(sheet, columns)
         self._labels = _filled_labels(sheet, self.arm) if self.arm else None
 
     def rates(self, rows: Ints) -> Counts:
@@ -139,11 +139,16 @@ class CountTable:
         return np.array(list(named.values())), list(named)
 
 
-def _arm_column(sheet: Sheet) -> str | None:
+def _arm_column(sheet: Sheet, counts: Sequence[str]) -> str | None:
+    """One that is named so; or else the first of text; or else one of ids before the counts."""
     if named := sheet.find(*ARMS):
         return named
-    texts = [name for name in sheet.names if sheet.kind(name) == "text"]
-    return next((name for name in texts if name != sheet.find(*TESTS)), None)
+    names = [name for name in sheet.names if name != sheet.find(*TESTS)]
+    if texts := [name for name in names if sheet.kind(name) == "text"]:
+        return texts[0]
+    first = names[0]
+    are_ids = sheet.kind(first) == "number" and (sheet.numbers(first, missing=True) % 1 == 0).all()
+    return first if are_ids and first not in counts else None
 
 
 def _filled_labels(sheet: Sheet, column: str) -> tuple[Ints, list[str]]:

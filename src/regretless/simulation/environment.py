@@ -30,7 +30,10 @@ class Environment(ABC):
         means: each arm's mean reward (1 - its mean loss), if all rounds and runs share it.
         bounded: whether losses lie in [0, 1].
         scale: the user's units of reward in one unit of loss. Regret is reported in the former.
-        sigma: the standard deviation of unbounded rewards.
+        offset: the user's reward for a loss of 1.
+        sigma: the standard deviation of unbounded rewards. Bounds on regret need it.
+        weight_norm: if mean rewards are linear in features of length at most 1, the length of all
+            the weights together.
         length: how many rounds it has, if they are limited.
         context: the shape of each round's context, if there is one.
         stochastic: whether it has mean rewards, apart from those that it pays.
@@ -43,7 +46,9 @@ class Environment(ABC):
     means: Floats | None = None
     bounded: bool = True
     scale: float = 1.0
+    offset: float = 0.0
     sigma: float | None = None
+    weight_norm: float | None = None
     length: int | None = None
     context: tuple[int, ...] | None = None
     stochastic: bool = True

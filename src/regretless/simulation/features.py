@@ -7,7 +7,9 @@ import numpy as np
 
 from regretless.bandits.contexts import MOST_FEATURES, Features, check_size
 from regretless.base.arrays import Floats, Ints
-from regretless.base.checks import finite_array
+from regretless.base.checks import finite_array, listed
+from regretless.kernel import kernel
+from regretless.kernel.lending import lent
 
 MOST_NUMBERS = 2**28  # two gigabytes
 
@@ -24,6 +26,11 @@ class Vector(NamedTuple):
         value: float = self.values[column]
         return value
 
+    def take(self, context: Floats) -> None:
+        _check_length(len(context), len(self.values))
+        for column in range(len(self.values)):
+            self.values[column] = context[column]
+
 
 class Matrix(NamedTuple):
     """A context with rows."""
@@ -37,12 +44,35 @@ class Matrix(NamedTuple):
         value: float = self.values[row, column]
         return value
 
+    def take(self, context: Floats) -> None:
+        rows, columns = self.values.shape
+        _check_length(context.shape[0], rows)
+        _check_length(context.shape[1], columns)
+        for row in range(rows):
+            for column in range(columns):
+                self.values[row, column] = context[row, column]
+
 
 Frame = Vector | Matrix
 
 
 def frame(shape: tuple[int, ...]) -> Frame:
     return (Vector if len(shape) == 1 else Matrix)(np.zeros(shape))
+
+
+@kernel
+def shown(frame: Frame, contexts: Floats, number: int) -> Floats:
+    """The context with that `number`, copied to `frame`."""
+    for row in range(contexts.shape[1]):
+        for column in range(contexts.shape[2]):
+            frame.put(row, column, contexts[number, row, column])
+    return lent(frame.values)
+
+
+@kernel
+def _check_length(length: int, declared: int) -> None:
+    if length != declared:
+        raise ValueError("The environment gave a context of another shape than it declares.")
 
 
 def read_contexts(given: Any, arms: Sequence[Hashable]) -> Floats:
@@ -80,7 +110,20 @@ def feature_columns(sheet: Any, names: Sequence[str]) -> Floats:
             values[filled, start + codes[name][filled]] = 1.0
         else:
             values[:, start] = sheet.numbers(name)
+            check_size(values[:, start], name)
     return values
+
+
+def feature_account(sheet: Any, names: Sequence[str]) -> str:
+    """How each column was read, since numbers that stand for categories would mislead."""
+    kinds = (
+        "a quantity"
+        if sheet.kind(name) == "number"
+        else f"{_categories(sheet, name).max() + 1:,} categories"
+        for name in names
+    )
+    described = (f"{name} ({kind})" for name, kind in zip(names, kinds, strict=True))
+    return f"Features: {listed(described)}."
 
 
 def _categories(sheet: Any, name: str) -> Ints:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from regretless.bandits.rewards import RewardRange
-from regretless.base.checks import listed
 from regretless.files.sheet import Sheet, read_sheet
 from regretless.sequential.series import read_series
 from regretless.simulation.adversarial import Table
@@ -19,7 +18,7 @@ from regretless.simulation.counts import (
     rows_by_test,
 )
 from regretless.simulation.environment import Environment
-from regretless.simulation.features import feature_columns
+from regretless.simulation.features import feature_account, feature_columns
 
 SHUFFLE_SEED = 0
 
@@ -137,5 +136,5 @@ def _table(
     table = Table(**payoffs, arms=series.names, reward_range=reward_range)
     table.remarks += (series.account("arms") + " They were then shuffled." * shuffle,)
     if features:
-        table.remarks += (f"Features: {listed(features)}.",)
+        table.remarks += (feature_account(sheet, features),)
     return table

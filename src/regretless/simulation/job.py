@@ -15,9 +15,10 @@ from regretless.bandits.modes import fastest
 from regretless.base.arrays import Floats, Ints
 from regretless.base.checks import unknown, whole
 from regretless.kernel import Mode, Packed, shared, stream_key
-from regretless.kernel.packing import is_flat, is_ours
+from regretless.kernel.packing import is_flat
 from regretless.simulation.environment import Environment
 from regretless.simulation.feedback import Full, Prompt, late
+from regretless.simulation.guests import check_environment, hosted, is_guest
 from regretless.simulation.match import Match, play
 from regretless.simulation.regret import KINDS, Kind, Measure, rival
 from regretless.simulation.spares import Spares
@@ -55,6 +56,7 @@ class Rules:
         batch: int = 1,
         switches: int = 0,
     ) -> "Rules":
+        check_environment(environment)
         length = environment.length
         rounds = whole(
             length or DEFAULT_ROUNDS if rounds is None else rounds, "rounds", 1, MOST_ROUNDS
@@ -120,6 +122,9 @@ class Job:
             sigma=environment.sigma,
             delay=rules.delay + (rules.batch - 1) / 2,
             switches=rules.switches,
+            offset=environment.offset,
+            weight_norm=environment.weight_norm,
+            against_experts=rules.regret == "experts",
         )
 
     def bound(self, rounds: int) -> float | None:
@@ -131,13 +136,14 @@ class Job:
             "switches": problem.switches,
             "reactions": self.environment.reacts,
             "contexts": kind == "dynamic" and problem.context,
+            "experts": problem.against_experts,
             "drift": kind == "dynamic" and not problem.context and not steady,
         }
         if any(complications[name] for name in complications.keys() - self.algorithm.bound_covers):
             return None
         if kind in ("realized", "expected"):
             # The best arm in hindsight is luckier than the best mean that gaps refer to.
-            problem = dataclasses.replace(problem, gaps=None)
+            problem = dataclasses.replace(problem, gaps=None, weight_norm=None)
         bound = self.algorithm.bound(problem, rounds)
         return None if bound is None else float(bound * problem.scale)
 
@@ -151,16 +157,17 @@ class Job:
                 "would integrate each. Use realized regret, which has the same mean."
             )
         learner, world = started(algorithm, problem), self.environment.start(rules.rounds)
+        world = hosted(self.environment, world, rules.delay + rules.batch)
         floor = self.environment.best_mean_loss(rules.rounds)
         return Match(
             learner=learner,
             world=world,
             begins=hasattr(world, "begin") or None,
             observes=hasattr(world, "observe") or None,
-            checked=not is_ours(learner) or None,
+            checked=is_guest(learner) or None,
             feedback=self._feedback(),
-            rival=rival(rules.regret, problem.arms, rules.switches, problem.gaps, floor),
-            measure=Measure(rules.regret in ("pseudo", "dynamic"), floor),
+            rival=rival(rules.regret, problem, floor),
+            measure=Measure(rules.regret in ("pseudo", "dynamic", "experts"), floor),
             learner_key=stream_key(rules.seed, "learner"),
             world_key=stream_key(rules.seed, "world"),
             run=np.zeros(1, np.int64),

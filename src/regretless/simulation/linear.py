@@ -47,6 +47,7 @@ class Linear(Environment):
         )
         self.context = (width,) if is_shared else (count, width)
         self.weights = np.broadcast_to(values, (count, width)).copy()
+        self.weight_norm = float(np.linalg.norm(values))
 
     def start(self, rounds: int) -> "Planes":
         rows = 1 if len(self.context) == 1 else len(self.arms)

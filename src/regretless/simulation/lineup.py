@@ -2,7 +2,10 @@
 
 from regretless.bandits.contract import Algorithm
 from regretless.bandits.exp3 import Exp3
+from regretless.bandits.exp4 import Exp4
 from regretless.bandits.explore_then_commit import ExploreThenCommit
+from regretless.bandits.lin_ucb import LinUcb
+from regretless.bandits.square_cb import SquareCb
 from regretless.bandits.thompson import Thompson
 from regretless.bandits.tsallis_inf import TsallisInf
 from regretless.bandits.ucb1 import Ucb1
@@ -13,6 +16,10 @@ from regretless.simulation.job import Job, Rules
 
 def usual_lineup(environment: Environment, rules: Rules) -> tuple[list[Algorithm], list[str]]:
     """The algorithms, and notes on any that were left out."""
+    if rules.regret == "experts":
+        return [Exp4(), Exp3(), Uniform()], []
+    if environment.context:
+        return [LinUcb(), SquareCb(), Thompson(), Uniform()], []
     algorithms: list[Algorithm] = [Exp3(), TsallisInf(), Thompson(), Uniform()]
     notes = []
     if not environment.bounded:

@@ -9,12 +9,13 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from regretless.bandits.contract import Turn
+from regretless.bandits.contract import Problem, Turn
+from regretless.bandits.exp4 import check_advice
 from regretless.base.arrays import Floats
 from regretless.convex.simplex import lowest
 from regretless.kernel import fma, kernel, minimum, where
 
-Kind = Literal["pseudo", "realized", "expected", "realized-vs-mean", "dynamic"]
+Kind = Literal["pseudo", "realized", "expected", "realized-vs-mean", "dynamic", "experts"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MEANINGS = {
     "pseudo": "the mean rewards of the arms played, against the best fixed arm's",
@@ -22,6 +23,7 @@ MEANINGS = {
     "expected": "each round's rewards weighted by the probabilities, against the best arm's",
     "realized-vs-mean": "the rewards received, against the best fixed arm's mean",
     "dynamic": "the mean rewards of the arms played, against each round's best",
+    "experts": "the mean rewards of the arms played, against the best expert's advice",
 }
 
 
@@ -117,6 +119,28 @@ class BestEachRound(NamedTuple):
         return self.totals[1] / self.arms
 
 
+class BestExpert(NamedTuple):
+    """The best row of the context, where each is an expert's distribution over the arms."""
+
+    fixed: BestArm
+    totals: Floats
+
+    def watch(self, world: Any, moment: Turn) -> None:
+        advice = world.begin(moment)
+        check_advice(advice)
+        for arm in range(len(self.fixed.totals)):
+            loss = self.fixed.measure.of(world.pull(moment, arm))
+            self.fixed.totals[arm] += loss
+            for expert in range(len(self.totals)):
+                self.totals[expert] += advice[expert, arm] * loss
+
+    def loss(self) -> float:
+        return lowest(self.totals)
+
+    def chance(self, rounds: int) -> float:
+        return self.fixed.chance(rounds)
+
+
 @kernel
 def charged(
     measure: Measure, pulled: tuple[float, float], world: Any, moment: Turn, weights: Floats | None
@@ -131,14 +155,23 @@ def charged(
     return total
 
 
-def rival(kind: Kind, arms: int, switches: int, gaps: Floats | None, floor: float) -> Any:
-    """Whom a run is held against. `gaps` are given if the arms are steady."""
+def rival(kind: Kind, problem: Problem, floor: float) -> Any:
+    """Whom a run is held against."""
+    arms, switches, gaps = problem.arms, problem.switches, problem.gaps
     measure = Measure(kind not in ("realized", "expected"), floor)
+    fixed = BestArm(measure, np.zeros(arms))
+    if kind == "experts":
+        experts, *columns = problem.context or [0]
+        if columns != [arms] or switches:
+            raise ValueError(
+                "Regret against experts needs their advice as the context, with a row for each "
+                "expert and a column for each arm, and takes no switches."
+            )
+        return BestExpert(fixed, np.zeros(experts))
     if measure.by_mean and gaps is not None:
         return Floor(float(gaps.mean()))
     if kind == "dynamic":
         return BestEachRound(measure, arms, np.zeros(2))
-    fixed = BestArm(measure, np.zeros(arms))
     if not switches:
         return fixed
     return BestSequence(fixed, np.zeros((switches, arms)), np.zeros(switches + 1))

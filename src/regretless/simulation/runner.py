@@ -35,14 +35,15 @@ def simulate(
 
     Args:
         algorithms: their settings or names. None compares EXP3, Tsallis-INF, Thompson sampling and
-            an even split, and explore-then-commit if it can commit.
+            an even split, and explore-then-commit if it can commit. With contexts, LinUCB and
+            SquareCB take the place of the first two.
         environment: the world to play in.
         rounds: decisions in a run: by default 100,000, or a table's length.
         runs: how many runs.
         seed: fixes the result, whatever the threads. If None, one is drawn and reported.
         threads: by default, one for each core.
         regret: "pseudo" (the default for random arms), "realized" (for tables), "expected",
-            "realized-vs-mean", or "dynamic" (with contexts).
+            "realized-vs-mean", "dynamic" (with contexts), or "experts" (with advice).
         delay: rounds that each reward takes to arrive.
         batch: rewards are handed over only once in so many rounds.
         switches: measure regret against the best sequence of arms with so many changes.
