@@ -258,3 +258,18 @@ def test_columns_of_noise_change_nothing():
     wanted = rl.evaluate(log, "a").to_dict()
     assert wanted["notes"][0].startswith("The reward model uses: x.")
     assert rl.evaluate(log | noise, "a").to_dict() == wanted
+
+
+def test_a_replay_does_not_depend_on_how_the_log_is_cut_into_batches(monkeypatch):
+    log = draw(1000)
+    whole = rl.evaluate(log, rl.Exp3(), estimators="snips").policies[0]
+    monkeypatch.setattr("regretless.inference.models.BATCH_CELLS", 8 * 50)
+    cut = rl.evaluate(log, rl.Exp3(), estimators="snips").policies[0]
+    assert cut.replayed == whole.replayed
+    assert cut.estimates["snips"] == pytest.approx(whole.estimates["snips"])
+
+
+def test_with_no_model_a_lead_is_the_difference_in_ips():
+    result = rl.evaluate(draw(), ["a", "b"], estimators="ips")
+    lead = values(result, 1)["ips"] - values(result, 0)["ips"]
+    assert result.policies[1].difference.value == pytest.approx(lead)

@@ -144,3 +144,7 @@ def test_a_word_left_out_of_a_vowpal_line_is_zero(tmp_path):
     assert log.numbers("|red").tolist() == is_red.tolist()
     result = rl.evaluate(log, lambda row: 1 + row["|red"], model=Ridge())
     assert result.estimates["dm"].value == pytest.approx(0, abs=0.03)
+
+
+def test_a_short_log_is_not_blamed_on_its_weights():
+    assert "too few rows (30)" in rl.evaluate(ab_log(30)).warnings[0]

@@ -28,7 +28,7 @@ def evaluate(
         str | None,
         typer.Option(
             metavar="A,B",
-            help="The columns known before each decision, or ''. [default: all the others]",
+            help="The columns known before each decision, or ''. Only these narrow intervals.",
         ),
     ] = None,
     model: Annotated[

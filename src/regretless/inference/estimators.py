@@ -146,6 +146,8 @@ class Weighing:
                 f"{cause}the probabilities are wrong or rows are missing."
             ]
         if self.largest_weight > HEAVY_ROW * self.weight_sum:
+            if self.effective_sample_size > 0.9 * self.rows:
+                return [f"there are too few rows ({self.rows:,}). The intervals are wide."]
             return [
                 f"a few rows carry the weight, so {self.rows:,} rows count as only "
                 f"{self.effective_sample_size:,.0f}. The intervals are wide."

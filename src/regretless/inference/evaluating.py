@@ -76,7 +76,8 @@ def evaluate(
     decisions = read_log(log, **reading)
     notes = list(decisions.notes)
     ends = _reward_range(decisions.reward, decisions.usual_range, reward_range, notes)
-    decisions.check_rewards(*ends)
+    if reward_range is not None:
+        decisions.check_rewards(*ends)
     count = len(decisions.arms)
     if arms is not None:
         count = whole(arms, f"The log has {count:,} arms, so arms", count, MOST_ARMS)

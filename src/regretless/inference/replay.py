@@ -64,7 +64,7 @@ def replay(
         "have seen. Its estimate is the mean reward of those decisions, learning included."
     )
     if contexts.size:
-        note += f" Its context was: {listed(features)}."
+        note += f" It was given these, which must be known beforehand: {listed(features)}."
     return Target(
         algorithm.name, weights=lambda rows: shown[rows] / least, replayed=count, note=note
     )

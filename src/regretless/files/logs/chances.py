@@ -95,7 +95,7 @@ def read(
         by_arm = _summing_to_one(screen, by_arm, columns, logged)
     arms = list(by_arm) or sorted(logged, key=_natural_order)
     positions = {arm: position for position, arm in enumerate(arms)}
-    played = np.array([positions.get(arm, -1) for arm in logged] + [-1])[codes]
+    played = np.array([positions.get(arm, -1) for arm in logged] + [-1]).take(codes)
     screen.reject(
         played < 0,
         named["arm"],

@@ -75,9 +75,10 @@ def as_sheet(events: Iterator[Event], path: Path) -> Sheet:
 
 
 def _packed(values: list[Any]) -> NDArray[Any]:
-    if {*map(type, values)} <= {float, int}:
-        return np.array(values)
-    return np.fromiter(values, object, len(values))
+    if not {*map(type, values)} <= {float, int}:
+        return np.fromiter(values, object, len(values))
+    numbers = np.array(values)
+    return numbers.astype(np.uint8) if ((numbers == 0) | (numbers == 1)).all() else numbers
 
 
 def text_events(lines: Lines, path: Path) -> Iterator[Event]:
