@@ -38,7 +38,7 @@ SAME_TABLE = {
     "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "utf-16": CLEAN.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
@@ -99,7 +99,7 @@ def test_other_sources_read_the_same(read, tmp_path):
         ('a,b\n1,2\n3,"x', "Row 3 .* quote"),
         ("a,b,a\n1,2,3\n", "Columns 1 and 3 .* 'a'"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "totals"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut off"),
     ],
 )
 def test_a_broken_file_is_refused_by_place(read, content, message):

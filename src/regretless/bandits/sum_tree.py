@@ -25,7 +25,7 @@ class WeightList(NamedTuple):
         return arm, weight
 
     def weight(self, arm: int) -> float:
-        return self.weights[arm]
+        return float(self.weights[arm])
 
     def scale(self, arm: int, factor: float) -> None:
         total = 0.0

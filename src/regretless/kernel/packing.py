@@ -34,7 +34,7 @@ class Mode(enum.Enum):
 
 def shared(values: ArrayLike, dtype: type = np.float64) -> NDArray[Any]:
     """`values` as a read-only array. In a state, all runs share it and it is never copied."""
-    view = np.ascontiguousarray(values, dtype).view()
+    view: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
 
@@ -197,7 +197,8 @@ class _Tuple(types.NamedTuple):  # type: ignore[misc]
 
     def __init__(self, fields: Any, cls: type) -> None:
         super().__init__(fields, cls)
-        self.name = f"{cls.__module__}.{self.name}#{frozen_values(cls)}"
+        spelled = ", ".join(map(str, fields))
+        self.name = f"{cls.__module__}.{cls.__qualname__}({spelled})#{frozen_values(cls)}"
 
     @property
     def key(self) -> Any:

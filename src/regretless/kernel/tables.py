@@ -175,12 +175,10 @@ class _Access:
         result = cgutils.alloca_once(builder, self.vector_type)
         for start in range(0, self.kind.width, 8):
             picks = ir.VectorType(cgutils.int32_t, 8)(list(range(start, start + 8)))
-            arguments = (
-                halves[0],
-                builder.shuffle_vector(self.position, self.position, picks),
-                halves[1],
+            part = builder.shuffle_vector(self.position, self.position, picks)
+            found = _call(
+                builder, "llvm.x86.avx512.vpermi2var.pd.512", register, halves[0], part, halves[1]
             )
-            found = _call(builder, "llvm.x86.avx512.vpermi2var.pd.512", register, *arguments)
             place = builder.bitcast(result, register.as_pointer())
             builder.store(found, cgutils.gep(builder, place, start // 8))
         return builder.load(result)
@@ -246,7 +244,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def add_at(table: Any, index: int, amount: float) -> None:
+def add_at(table: Any, index: int | tuple[int, ...], amount: float) -> None:
     """`table[index] += amount`, but cheaper where each run has its own index."""
     table[index] += amount
 

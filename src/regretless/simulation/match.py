@@ -57,7 +57,7 @@ def _play_round(match: Match, round: int, learner_key: int, world_key: int) -> f
     decision = match.learner.choose(turn)
     if given(match.checked):
         check_decision(decision, len(match.pulls.counts))
-    match.pulls.count(round, decision.arm)
+    match.pulls.add(round, decision.arm)
     pulled = world.pull(moment, decision.arm)
     loss = charged(match.measure, pulled, world, moment, weights)
     match.rival.watch(world, moment)

@@ -93,7 +93,7 @@ class BestSequence(NamedTuple):
         self.leaders[0] = self.fixed.loss()
 
     def loss(self) -> float:
-        return self.leaders[len(self.leaders) - 1]
+        return float(self.leaders[len(self.leaders) - 1])
 
     def chance(self, rounds: int) -> float:
         return self.fixed.chance(rounds)
@@ -113,10 +113,10 @@ class BestEachRound(NamedTuple):
         self.totals[1] += total
 
     def loss(self) -> float:
-        return self.totals[0]
+        return float(self.totals[0])
 
     def chance(self, rounds: int) -> float:
-        return self.totals[1] / self.arms
+        return float(self.totals[1]) / self.arms
 
 
 class BestExpert(NamedTuple):

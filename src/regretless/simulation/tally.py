@@ -13,7 +13,7 @@ BITS = 4
 class Tally(NamedTuple):
     counts: Ints
 
-    def count(self, round: int, arm: int) -> None:
+    def add(self, round: int, arm: int) -> None:
         add_at(self.counts, arm, 1)
 
     def settle(self) -> None:
@@ -26,7 +26,7 @@ class PackedTally(NamedTuple):
     counts: Ints
     recent: Ints
 
-    def count(self, round: int, arm: int) -> None:
+    def add(self, round: int, arm: int) -> None:
         self.recent[0] += 1 << BITS * arm
         if round % (2**BITS - 1) == 0:
             self.settle()

@@ -146,6 +146,7 @@ def test_the_parts_that_columns_play():
         "importance": "count",
         "numbers": ["size"],
         "categories": ["colour", "user_id", "zip"],
+        "units": [1.0],
         "unused": ["id", "noise", "date", "day"],
     }
     assert result.to_dict()["baseline_loss"] == pytest.approx(math.log(2))
@@ -214,3 +215,15 @@ def test_a_missing_word_label_is_not_a_negative_one():
 def test_the_baseline_weighs_rows_by_their_importance(saved):
     result = rl.train(saved("0 3 | a\n4 1 | a\n"), loss="squared")
     assert result.to_dict()["baseline_loss"] == pytest.approx((3 * 1**2 + 3**2) / 4)
+
+
+def test_a_column_of_large_numbers_learns_as_its_scaled_form_does():
+    rng = np.random.default_rng(0)
+    share = rng.random(3000)
+    label = (rng.random(3000) < share).astype(int)
+    large, small = (
+        rl.train({"label": label, "income": share * unit}).to_dict()["log_loss"]
+        for unit in (1e5, 1)
+    )
+    assert large == pytest.approx(small)
+    assert large < 0.65

@@ -1,5 +1,6 @@
 """Examples from a table: which column plays which part, and its cells as hashed features."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -25,6 +26,8 @@ TAG_NAMES = ("tag", "id")
 NO_LABEL = ABSENT - {"none", "-"}  # those two may well be classes
 DATE = re.compile(r"(^|[-_ ])(date|datetime|timestamp)$", re.IGNORECASE)
 IDENTIFIER = re.compile(r"(?i:[-_ ]id)$|[a-z]I[Dd]$")
+LARGE = 10
+ROWS_THAT_SET_A_UNIT = 100
 
 
 class Choices(NamedTuple):
@@ -41,6 +44,7 @@ class Columns(NamedTuple):
     importance: str | None
     numbers: list[str]
     categories: list[str]
+    units: list[float]  # by which each of `numbers` is divided
 
     @classmethod
     def choose(cls, sheet: Sheet, choices: Choices) -> "Columns":
@@ -59,7 +63,7 @@ class Columns(NamedTuple):
         categories = [name for name, kind in kinds.items() if kind == "text"]
         if not numbers and not categories:
             raise ValueError(f"No column is left to predict {label!r} from.")
-        return cls(label, importance, numbers, categories)
+        return cls(label, importance, numbers, categories, [_unit(sheet, name) for name in numbers])
 
     def check(self, sheet: Sheet, choices: Choices) -> None:
         """Refuse `choices` that differ from those with which the model began."""
@@ -87,7 +91,7 @@ class Columns(NamedTuple):
         slots, values = np.empty(shape, np.uint32), np.empty(shape)
         for at, name in enumerate(self.numbers):
             slots[at] = hash_names([name.casefold()], mask)
-            values[at] = np.nan_to_num(_numbers(sheet, name, allow_missing))
+            values[at] = np.nan_to_num(_numbers(sheet, name, allow_missing)) / self.units[at]
         for at, name in enumerate(self.categories, len(self.numbers)):
             slots[at], values[at] = _category(sheet, name, mask)
         starts = np.arange(sheet.rows + 1) * shape[0]
@@ -132,6 +136,14 @@ def _usual_label(sheet: Sheet) -> str:
             raise ValueError(
                 f"Say which column to predict with --label: {listed(several or sheet.names)}."
             )
+
+
+def _unit(sheet: Sheet, name: str) -> float:
+    """A power of ten that brings a column of large numbers to about 1, as the step size assumes."""
+    values = _numbers(sheet, name, missing=True)
+    sizes = np.sort(abs(values[abs(values) > 0][:ROWS_THAT_SET_A_UNIT]))
+    usual = sizes[len(sizes) * 9 // 10] if len(sizes) else 0.0
+    return 10.0 ** round(math.log10(usual)) if usual > LARGE else 1.0
 
 
 def _numbers(sheet: Sheet, name: str, missing: bool) -> Floats:

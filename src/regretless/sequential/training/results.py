@@ -118,7 +118,10 @@ class Training(Outcome):
         if columns := self._columns:
             parts = {
                 "Label": [columns.label],
-                "Numbers": columns.numbers,
+                "Numbers": [
+                    name if unit == 1 else f"{name} (in units of {unit:,.0f})"
+                    for name, unit in zip(columns.numbers, columns.units, strict=True)
+                ],
                 "Categories": columns.categories,
                 "Not used": self._unused,
             }
