@@ -272,14 +272,7 @@ class Bandit(Saveable):
         if context is None:
             raise ValueError(f"{self.algorithm.name} needs a context. Give one with context=.")
         features, values = known.read(context, self._arms)
-        if values.shape != (shape := learner.problem.context):
-            if not known.axes:
-                learner = learner.for_contexts(values.shape)
-            elif features.width > known.width:
-                learner = learner.widened(values.shape)
-            else:
-                raise ValueError(f"context must have shape {shape}, not {values.shape}.")
-        return features, learner, Situation(mask, values)
+        return features, learner.fitted(values.shape, known, features), Situation(mask, values)
 
     def _mask(self, allowed: Any) -> Floats:
         if isinstance(allowed, str) or not isinstance(allowed, Iterable):

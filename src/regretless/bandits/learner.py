@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regretless.bandits.contexts import Features
 from regretless.bandits.contract import (
     FALSE_PROBABILITY,
     Algorithm,
@@ -220,12 +221,17 @@ class Learner(Saveable):
         """Whether its contexts can gain columns."""
         return hasattr(self.desk.state, "widen")
 
-    def for_contexts(self, shape: tuple[int, ...]) -> "Learner":
-        """A learner that has learned nothing, for contexts of `shape`."""
-        return self._fresh(context=shape)
+    def fitted(self, shape: tuple[int, ...], known: Features, features: Features) -> "Learner":
+        """The learner for a context of `shape`, which took the `known` features to `features`.
 
-    def widened(self, shape: tuple[int, ...]) -> "Learner":
-        """A learner that goes on from here, for contexts with more columns."""
+        It is this one, unless that context is the first or brings more columns.
+        """
+        if shape == self.problem.context:
+            return self
+        if not known.axes:
+            return self._fresh(context=shape)
+        if features.width <= known.width:
+            raise ValueError(f"context must have shape {self.problem.context}, not {shape}.")
         self.require("widen", "take new features")
         heir = self._fresh(context=shape)
         heir.desk.state.widen(self.desk.state)

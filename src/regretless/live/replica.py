@@ -56,6 +56,10 @@ class Replica(Saveable):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "active"}
 
+    @property
+    def retired(self) -> list[Arm]:
+        return [tally.name for tally in self.arms if tally.status == RETIRED]
+
     def number(self, arm: object) -> int:
         """The position of the arm named `arm`."""
         text = str(arm)
@@ -76,15 +80,8 @@ class Replica(Saveable):
             if context is None:
                 raise ValueError(f"{learner.algorithm.name} needs a context with each decision.")
             features, values = known.read(json.loads(context), self.spellings(len(allowed)))
-            if values.shape != (shape := learner.problem.context) and len(allowed) == len(
-                self.arms
-            ):
-                if not known.axes:
-                    learner = learner.for_contexts(values.shape)
-                elif features.width > known.width:
-                    learner = learner.widened(values.shape)
-                else:
-                    raise ValueError(f"context must have shape {shape}, not {values.shape}.")
+            if len(allowed) == len(self.arms):
+                learner = learner.fitted(values.shape, known, features)
         learner.situate(Situation(mask, values))
         return features, learner
 
