@@ -31,7 +31,9 @@ def store(request):
 
 
 @pytest.fixture
-def create(store):
+def create(store, clock):
+    """With the clock held still, no window closes on a slow machine."""
+
     def create(arms=("a", "b", "c"), algorithm="exp3", name="trial", **settings):
         settings = {"reward_window": 60, "seed": 1, **settings}
         return rl.Experiment.create(store, name, arms, algorithm, **settings)

@@ -60,6 +60,12 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
+def client(url):
+    """It keeps no idle connection, which the server might close just as a slow test reuses it."""
+    limits = httpx.Limits(max_keepalive_connections=0)
+    return httpx.Client(base_url=url, timeout=120, limits=limits, trust_env=False, verify=False)
+
+
 class Server:
     def __init__(self, folder, store, *arguments, **environment):
         command = [sys.executable, "-m", "regretless", "serve", "--json", "--port", "0"]
@@ -76,7 +82,7 @@ class Server:
         self.announcement = self.process.stdout.readline()
         assert self.announcement, self.log()
         self.url = json.loads(self.announcement)["url"].replace("0.0.0.0", "127.0.0.1")
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.http = client(self.url)
         assert self.http.get("/health").json() == {"status": "ok"}
 
     def log(self):

@@ -7,6 +7,8 @@ import pytest
 from live.helpers import play, state
 
 import regretless as rl
+from regretless.live.replica import Replica
+from regretless.live.transaction import Transaction
 
 
 def test_the_log_matches_a_plain_exp3_that_counts_open_decisions_at_the_default(create, clock):
@@ -143,6 +145,7 @@ def test_a_context_is_logged_even_if_the_algorithm_ignores_it(create):
         ({"age": math.nan}, "'age' must be a finite number"),
         ({"age": {1, 2}}, "numbers and text"),
         ({"story": "x" * 10**5}, "100,000 characters"),
+        ({"city": "half of \ud83d"}, "surrogates"),
         ("Oslo", "list of numbers"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -184,6 +187,7 @@ def test_bad_requests_are_refused_and_change_nothing(create):
         (lambda: experiment.reward(decision.id, math.nan), "finite"),
         (lambda: experiment.reward(decision.id), "finite"),
         (lambda: experiment.reward_many({decision.id: 1, "x": 1}), "no decision"),
+        (lambda: experiment.reward_many([decision.id]), "must be a dict"),
         (lambda: experiment.choose_many(["fine", ""]), "A key is"),
         (lambda: experiment.choose("a\0b"), "A key is"),
         (lambda: experiment.choose("k" * 257), "A key is"),
@@ -194,6 +198,23 @@ def test_bad_requests_are_refused_and_change_nothing(create):
         with pytest.raises(ValueError, match=message):
             call()
         assert state(experiment) == before
+
+
+def test_a_request_that_the_algorithm_fails_on_spoils_no_other(create, store, monkeypatch):
+    experiment, learn = create(), Replica._reward
+
+    def failing(replica, event):
+        learn(replica, event)
+        if event.reward == 0.13:
+            raise ValueError("unlucky")
+
+    monkeypatch.setattr(Replica, "_reward", failing)
+    sent = zip(experiment.choose_many(3), [1, 0.13, 0.5], strict=True)
+    group = [(Transaction.reward, item) for item in sent]
+    first, refusal, last = experiment.clerk.perform(group, all_or_none=False)
+    assert first.counted and str(refusal) == "unlucky" and last.counted
+    assert experiment.log(include_open=True)["reward"].tolist() == [1, 0, 0.5]
+    assert state(experiment) == state(rl.Experiment.open(store, "trial"))
 
 
 def share_of_the_better_arm(decide, reward, clock, seed):

@@ -49,8 +49,8 @@ def test_the_tutorial_goes_from_an_empty_folder_to_a_winner(run, serve):
             url = serve("experiments.db").url
         elif language in ("sh", "python"):
             outputs.append(run(language, code.replace("http://127.0.0.1:8000", str(url))))
-    _, decided, rewarded, in_python, reported, finished = outputs
-    assert '"probability":0.5' in decided and '"counted":true' in rewarded
+    _, with_curl, in_python, reported, finished = outputs
+    assert '"probability":0.5' in with_curl and '"reward":1.0,"counted"' in with_curl
     assert "bold is the winner" in in_python and '"winner":"bold"' in reported
     assert "retired" in finished and finished.count("bold is the winner") == 2
 

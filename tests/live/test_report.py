@@ -47,6 +47,23 @@ def test_verdict_and_evaluate_read_the_export_as_it_is(sqlite, clock, tmp_path, 
     assert even["low"] < np.mean(list(RATES.values())) < even["high"]
 
 
+def test_an_export_says_what_it_lacks(create, clock, caplog):
+    def notices(**options):
+        caplog.clear()
+        experiment.log(**options)
+        return caplog.text
+
+    experiment = create()
+    first, *_ = experiment.choose_many(3)
+    assert "window of 1m are left out: 3." in notices()
+    clock.now += 60
+    assert notices() == notices(include_open=True) == ""
+    experiment.choose_many(2)
+    assert "window of 1m: 2. Their rewards may yet come" in notices(include_open=True)
+    experiment.reward(first.id, 1)
+    assert "missed the reward window of 1m: 1." in notices()
+
+
 def test_estimates_and_gain_hold_the_truth_under_drift(sqlite, clock):
     experiment = rl.Experiment.create(sqlite, "trial", ["a", "b"], explore=0.2, seed=3)
     eras = [{"a": 0.05, "b": 0.25}, {"a": 0.6, "b": 0.8}]

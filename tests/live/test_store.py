@@ -121,6 +121,24 @@ def test_a_password_is_never_shown(postgres, spelling):
     assert password not in repr(rl.Experiment.create(postgres, "trial", 2))
 
 
+@pytest.mark.parametrize(
+    "location",
+    [
+        Path("postgresql://me:hunter2@127.0.0.1:1/shop"),
+        "postgresql//me:hunter2@127.0.0.1:1/shop",
+        "me:hunter2@127.0.0.1",
+        "host=127.0.0.1 password = hunter2",
+        "postgresql://me:x@127.0.0.1:1?hunter2@127.0.0.1:1/shop",
+        None,
+    ],
+)
+def test_a_misspelled_url_is_not_shown_or_taken_for_a_file(location, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="URL") as caught:
+        rl.Experiment.create(location, "trial", 2, "exp3")
+    assert "hunter2" not in str(caught.value) and not list(tmp_path.iterdir())
+
+
 def test_a_backup_can_be_read_and_then_brought_up_to_date(create, clock, tmp_path):
     experiment, backup = create(), tmp_path / "backup.db"
     play(experiment, RATES, 3, clock, size=3000)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regretless.cli.common import JsonOption, numbers, show
-from regretless.live.limits import DEFAULT_EXPLORE, DEFAULT_WINDOW
+from regretless.live.limits import DEFAULT_ALPHA, DEFAULT_EXPLORE, DEFAULT_WINDOW
 from regretless.live.plugins import import_modules
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def create(
         float | None, typer.Option(help="What a decision earns if none is sent: 0 unless given.")
     ] = None,
     explore: Annotated[float, typer.Option(help="The share drawn evenly.")] = DEFAULT_EXPLORE,
-    alpha: Annotated[float, typer.Option(help="The chance of a false winner.")] = 0.05,
+    alpha: Annotated[float, typer.Option(help="The chance of a false winner.")] = DEFAULT_ALPHA,
     max_arms: Annotated[int | None, typer.Option(help="Leaves room to add arms.")] = None,
     horizon: Annotated[int | None, typer.Option(help="The number of decisions, if known.")] = None,
     seed: Annotated[int | None, typer.Option(help="Makes the draws repeatable.")] = None,
@@ -101,7 +101,8 @@ def choose(
     among = None if allowed is None else _split(allowed)
     made = _open(store, name).choose(key, context=context and _context(context), allowed=among)
     words = f"{made.arm}  (decision {made.id}, probability {made.probability:.4g})"
-    _say(made.to_dict(), words, as_json)
+    gone = "\nThis key keeps its arm, which is now paused, retired or not allowed."
+    _say(made.to_dict(), words + gone * (not made.available), as_json)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # a reward may be negative
@@ -123,9 +124,8 @@ def reward(
         )
     decision = values[0] if key is None else None
     receipt = _open(store, name).reward(decision, float(values[-1]), key=key, correct=correct)
-    words = (
-        f"Decision {receipt.id} {'already ' * receipt.repeated}has the reward {receipt.reward:g}."
-    )
+    verb = "was already sent" if receipt.repeated else "has"
+    words = f"Decision {receipt.id} {verb} the reward {receipt.reward:g}."
     late = " It missed the reward window, so it is kept but does not count."
     _say(receipt.to_dict(), words + late * (not receipt.counted), as_json)
 
@@ -214,12 +214,8 @@ def _say(data: dict[str, Any], words: str, as_json: bool) -> None:
 
 def _split(names: str) -> list[str]:
     """A name that holds a comma goes in double quotes."""
-    return [
-        name.strip()
-        for name in next(
-            csv.reader([names.replace("\n", ",").replace("\r", "")], skipinitialspace=True)
-        )
-    ]
+    line = names.replace("\n", ",").replace("\r", "")
+    return [name.strip() for name in next(csv.reader([line], skipinitialspace=True))]
 
 
 def _is_number(text: str) -> bool:

@@ -135,8 +135,10 @@ class Clerk:
                 try:
                     outcomes.append(method(transaction, *arguments))
                 except ValueError as refusal:
-                    if all_or_none or transaction.is_midway:
+                    if all_or_none:
                         raise
+                    if transaction.is_midway:
+                        transaction.resume_on(replica := self._caught_up(session))
                     outcomes.append(refusal)
             if transaction.written:
                 session.append(transaction.written)

@@ -15,7 +15,8 @@ from regretless.live.limits import LONGEST_CONTEXT, MOST_EXPORTED_FEATURES
 
 def context_text(context: Any) -> str:
     try:
-        text = json.dumps(context, separators=(",", ":"), default=_plain)
+        text = json.dumps(context, separators=(",", ":"), ensure_ascii=False, default=_plain)
+        text.encode()  # half a surrogate pair would stop every later export
     except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"A context holds numbers and text, in lists or dicts: {error}.") from None
     if len(text) > LONGEST_CONTEXT:

@@ -15,7 +15,7 @@ from regretless.live.answers import Assignment, Receipt
 from regretless.live.clerk import Clerk, Request
 from regretless.live.errors import ConflictError, UnknownExperimentError
 from regretless.live.export import Columns, decision_log
-from regretless.live.limits import DEFAULT_EXPLORE, DEFAULT_WINDOW
+from regretless.live.limits import DEFAULT_ALPHA, DEFAULT_EXPLORE, DEFAULT_WINDOW
 from regretless.live.plan import (
     Arm,
     ExperimentPlan,
@@ -60,7 +60,9 @@ class Experiment:
         try:
             plan = loads(found[1])
         except ValueError as error:
-            raise ValueError(f"{error} Commands load your own algorithms with --import.") from None
+            raise ValueError(
+                f"Cannot open {name!r}. {error} Commands load your own algorithms with --import."
+            ) from None
         self.name, self.clerk = name, Clerk(store, found[0], plan)
 
     @classmethod
@@ -75,7 +77,7 @@ class Experiment:
         reward_window: float | str | datetime.timedelta = DEFAULT_WINDOW,
         default_reward: float | None = None,
         explore: float = DEFAULT_EXPLORE,
-        alpha: float = 0.05,
+        alpha: float = DEFAULT_ALPHA,
         max_arms: int | None = None,
         horizon: int | None = None,
         seed: int | None = None,
@@ -205,6 +207,8 @@ class Experiment:
 
     def reward_many(self, rewards: Mapping[str, float], *, correct: bool = False) -> list[Receipt]:
         """Give a reward to each decision id, in one commit: all or none."""
+        if not hasattr(rewards, "items"):
+            raise ValueError("rewards must be a dict from each decision's id to its reward.")
         return self._all([(Transaction.reward, (*item, None, correct)) for item in rewards.items()])
 
     def _all(self, requests: list[Request]) -> list[Any]:
@@ -236,7 +240,8 @@ class Experiment:
 
         The columns are `id`, `time` (UTC), `arm`, `probability`, `reward`, `p_ARM` for each arm,
         `late_reward`, `key`, and `x_FEATURE` for each part of the context. Open decisions are
-        left out unless asked for, since a verdict on them would favor the quickest arm.
+        left out unless asked for, since a verdict on them would favor the quickest arm. A notice
+        names any options that `verdict` needs in order to agree with `report`.
         """
         return decision_log(self.clerk, include_open)
 

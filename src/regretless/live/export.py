@@ -1,7 +1,9 @@
 """An experiment as a decision log: a row for each decision, with the reward that counts."""
 
 import logging
+import shlex
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,8 @@ from numpy.typing import NDArray
 from regretless.live.clerk import PAGE, Clerk
 from regretless.live.contexts import feature_columns
 from regretless.live.events import decision_id
+from regretless.live.limits import DEFAULT_ALPHA
+from regretless.live.plan import Arm, ExperimentPlan, spelled
 
 Columns = dict[str, NDArray[Any]]
 
@@ -18,7 +22,8 @@ def decision_log(clerk: Clerk, include_open: bool) -> Columns:
     closed = clerk.close_windows()
     with clerk.current() as replica:
         arms = [tally.name for tally in replica.arms]
-        last, decisions = replica.step if include_open else closed, replica.decisions
+        retired, decisions = replica.retired, replica.decisions
+        last = replica.step if include_open else closed
     pages = defaultdict(list)
     with clerk.store.reading(clerk.number) as session:
         for first in range(1, last + 2, PAGE):
@@ -27,12 +32,49 @@ def decision_log(clerk: Clerk, include_open: bool) -> Columns:
                 pages[name].append(values)
     log = {name: np.concatenate(pages.pop(name)) for name in list(pages)}
     log |= feature_columns(log.pop("context").tolist())
-    if left_out := decisions - len(log["id"]):
-        logging.getLogger("regretless").warning(
-            f"Open decisions, whose rewards may still come, are left out: {left_out:,}. "
+    matured = np.searchsorted(log.pop("step"), closed, "right")
+    for notice in [
+        *_on_rewards(clerk.plan, log, decisions - int(matured), include_open),
+        *_on_the_verdict(clerk.plan, len(arms), retired),
+    ]:
+        logging.getLogger("regretless").warning(notice)
+    return log
+
+
+def _on_rewards(
+    plan: ExperimentPlan, log: Columns, still_open: int, include_open: bool
+) -> Iterator[str]:
+    window = f"reward window of {spelled(plan.reward_window)}"
+    if still_open and include_open:
+        yield (
+            f"Decisions still within their {window}: {still_open:,}. Their rewards may yet come, "
+            "so a verdict on this log can favor the arm whose rewards come soonest."
+        )
+    elif still_open:
+        yield (
+            f"Decisions still within their {window} are left out: {still_open:,}. "
             "To have them too, pass --include-open (include_open=True in Python)."
         )
-    return log
+    if late := np.isfinite(log["late_reward"]).sum():
+        yield (
+            f"Decisions with a reward that missed the {window}: {late:,}. "
+            "It is in the column late_reward, and does not count."
+        )
+
+
+def _on_the_verdict(plan: ExperimentPlan, arms: int, retired: list[Arm]) -> Iterator[str]:
+    """A log has no place for these settings."""
+    options = []
+    if plan.reward_range != (0, 1):
+        options += ["--reward-range", ",".join(f"{end:.15g}" for end in plan.reward_range)]
+    if plan.alpha != DEFAULT_ALPHA:
+        options += ["--alpha", str(plan.alpha)]
+    if plan.max_arms != arms:
+        options += ["--max-arms", str(plan.max_arms)]
+    for arm in retired:
+        options += ["--retired", str(arm)]
+    if options:
+        yield f"For the same verdict as the report's, give verdict: {shlex.join(options)}"
 
 
 def _columns(rows: list[Any], arms: list[Any], default: float) -> Columns:
@@ -51,5 +93,6 @@ def _columns(rows: list[Any], arms: list[Any], default: float) -> Columns:
         **{f"p_{arm}": column for arm, column in zip(arms, distributions.T, strict=True)},
         "late_reward": np.array(late, np.float64),
         "key": np.array(keys, object),
+        "step": np.array(steps, np.int64),
         "context": np.array(contexts, object),
     }

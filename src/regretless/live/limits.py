@@ -1,5 +1,6 @@
 """The limits and defaults of experiments. It imports nothing, so `--help` can show them."""
 
+DEFAULT_ALPHA = 0.05
 DEFAULT_EXPLORE = 0.5
 DEFAULT_WINDOW = "1h"
 

@@ -8,7 +8,6 @@ from regretless.base.reports import Grid, Report, figure
 from regretless.inference.ruling import Verdict
 from regretless.live.clerk import Clerk
 from regretless.live.plan import spelled
-from regretless.live.replica import RETIRED
 from regretless.live.scoring import Estimate
 
 
@@ -122,7 +121,7 @@ def report_on(name: str, clerk: Clerk) -> ExperimentReport:
     default = clerk.plan.default_reward
     with clerk.current() as replica:
         tallies = replica.arms
-        board.align([t.name for t in tallies], [t.name for t in tallies if t.status == RETIRED])
+        board.align([tally.name for tally in tallies], replica.retired)
         arms = [
             {
                 "arm": tally.name,

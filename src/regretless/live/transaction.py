@@ -131,6 +131,12 @@ class Transaction:
     def mark(self, kind: str) -> Event:
         return self._write(kind)
 
+    def resume_on(self, replica: Replica) -> None:
+        """Go on with `replica`, fresh from the log, since an event failed halfway into ours."""
+        for event in self.written:
+            replica.apply(event)
+        self._replica, self.is_midway = replica, False
+
     def _write(self, kind: str, **fields: Any) -> Event:
         replica = self._replica
         if replica.is_moved:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from live.helpers import ADMIN, DECIDE, TOKENS, Server, bearer, run_sql, set_reachable
+from live.helpers import ADMIN, DECIDE, TOKENS, Server, bearer, client, run_sql, set_reachable
 from openfeature import api as openfeature
 from openfeature.contrib.provider.ofrep import OFREPProvider
 from openfeature.evaluation_context import EvaluationContext
@@ -84,7 +84,9 @@ def test_bad_requests_get_a_4xx_that_names_the_cause(http, name):
         (f"{path}/decisions/batch", '{"decisions": [' + "{}," * 1000 + "{}]}", 422, "at most 1000"),
         (f"{path}/rewards", '{"id": "d1-00000000", "reward": 1}', 404, "no decision"),
         (f"{path}/rewards", '{"id": "d1-00000000", "reward": 7}', 422, "outside the range"),
-        (f"{path}/rewards", '{"id": "d1-00000000", "reward": NaN}', 422, "finite"),
+        (f"{path}/rewards", '{"id": "d1-00000000", "reward": NaN}', 422, "reward: Input"),
+        (f"{path}/decisions", '{"key": 1.5}', 422, "key: Input"),
+        (f"{path}/decisions", '{"context": 1}', 422, "context: Input"),
         (f"{path}/rewards", '{"id": "d1-00000000"}', 422, "reward: Field required"),
         ("/experiments", f'{{"name": "{name}", "arms": [1, 2]}}', 409, "other settings"),
         ("/experiments", '{"name": "x", "arms": [1, 2], "algorithm": "this.s"}', 422, "algorithm"),
@@ -98,6 +100,8 @@ def test_foreign_hosts_and_origins_are_refused(server, http):
     for headers, status in [
         ({"Host": "shop.example"}, 403),
         ({"Host": "127.0.0.1.shop.example"}, 403),
+        ({"Host": "shop.example@localhost"}, 403),
+        ({"Host": "localhost/shop.example"}, 403),
         ({"Origin": "https://shop.example"}, 403),
         ({"Origin": "http://127.0.0.1:1"}, 403),
         ({"Origin": "null"}, 403),
@@ -109,7 +113,7 @@ def test_foreign_hosts_and_origins_are_refused(server, http):
 
 
 def test_the_real_ofrep_client_gets_an_arm(server, http, name):
-    openfeature.set_provider(OFREPProvider(server.url))
+    openfeature.set_provider(OFREPProvider(server.url, timeout=120))
     flags, visitor = openfeature.get_client(), EvaluationContext("visitor-1", {"plan": "free"})
     first, again = (flags.get_string_details(name, "fallback", visitor) for _ in range(2))
     assert first.value == first.variant == again.value and first.value in ("a", "b")
@@ -166,8 +170,8 @@ def hammer(url, count, until=None):
     """Make and reward decisions on 16 connections, and give the ids that were acknowledged."""
     rewarded, enough = [], threading.Event()
 
-    def client(_):
-        with httpx.Client(base_url=f"{url}/experiments/trial", timeout=60, verify=False) as http:
+    def visit(_):
+        with client(f"{url}/experiments/trial") as http:
             while len(rewarded) < (20 * count if until else count):
                 try:
                     id = http.post("/decisions").json()["id"]
@@ -180,7 +184,7 @@ def hammer(url, count, until=None):
         enough.set()
 
     with ThreadPoolExecutor(16) as pool:
-        results = pool.map(client, range(16))
+        results = pool.map(visit, range(16))
         if until and enough.wait(120):
             until()
         list(results)

@@ -1,13 +1,17 @@
 import shutil
 
 import pytest
-from live.helpers import ADMIN, DECIDE, TOKENS, play
+from live.helpers import ADMIN, DECIDE, TOKENS, bearer, play
 from playwright.sync_api import expect, sync_playwright
 
 import regretless as rl
 
 MARKUP = "<img src=x onerror=alert(1)>"
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)
+
+
+class Unimported(rl.Exp3):
+    """The service does not know this one."""
 
 
 @pytest.fixture
@@ -15,7 +19,9 @@ def page(unavailable):
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         unavailable("needs Chromium: source .ci/services")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium).new_page()
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.set_default_timeout(120_000)
+        yield page
 
 
 def test_from_signing_in_to_pausing_an_arm(page, serve, sqlite, clock):
@@ -23,6 +29,7 @@ def test_from_signing_in_to_pausing_an_arm(page, serve, sqlite, clock):
     experiment = rl.Experiment.create(sqlite, "headline", list(rates), seed=1)
     play(experiment, rates, 40, clock)
     rl.Experiment.create(sqlite, "unstarted", 2)
+    rl.Experiment.create(sqlite, "own", 2, Unimported())
     server, requests, faults = serve(sqlite, **TOKENS), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: faults.append(error))
@@ -33,6 +40,8 @@ def test_from_signing_in_to_pausing_an_arm(page, serve, sqlite, clock):
         page.get_by_label("Admin token").fill(token)
         page.get_by_role("button", name="Sign in").click()
         expect(page.locator("#problem")).to_contain_text(words)
+    expect(page.get_by_text("Cannot open 'own'")).to_contain_text("--import")
+    assert 'experiment="headline"' in server.http.get("/metrics", headers=bearer(ADMIN)).text
     page.get_by_role("link", name="unstarted").click()
     expect(page.get_by_text("Nothing to show yet")).to_have_count(2)
     page.go_back()

@@ -60,7 +60,8 @@ async def reward_many(request: Request, name: Name, body: messages.RewardBatch) 
 @managing.get("/experiments", response_model=messages.Reports)
 async def list_experiments(request: Request) -> Any:
     """Every experiment's report."""
-    return {"experiments": [report.to_dict() for report in await hub_of(request).reports()]}
+    reports, problems = await hub_of(request).reports()
+    return {"experiments": [report.to_dict() for report in reports], "problems": problems}
 
 
 @managing.post("/experiments", response_model=messages.Report)
@@ -99,7 +100,8 @@ async def change_arm(request: Request, name: Name, body: messages.ArmChange) -> 
 @managing.get("/metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> Response:
     """Prometheus metrics, summed over all workers."""
-    text = request.app.state.metrics.text(await hub_of(request).reports())
+    reports, _ = await hub_of(request).reports()
+    text = request.app.state.metrics.text(reports)
     return PlainTextResponse(text, media_type="text/plain; version=0.0.4")
 
 

@@ -3,13 +3,15 @@
 import enum
 import functools
 import hmac
-from urllib.parse import urlsplit
+import re
 
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from regretless.live.service.options import Options, is_loopback
+
+PORT = re.compile(r":\d+$")
 
 
 class Role(enum.Enum):
@@ -33,7 +35,7 @@ class SiteGuard:
 
     def _object(self, host_header: bytes, origin_header: bytes | None) -> str | None:
         options, host = self._options, host_header.decode("latin-1").lower()
-        name = _host_name(f"//{host}")
+        name = PORT.sub("", host).removeprefix("[").removesuffix("]")
         is_checked = options.is_local or options.allowed_hosts
         if is_checked and not is_loopback(name) and name not in options.allowed_hosts:
             return "This service does not answer to that Host. See --allow-host."
@@ -60,10 +62,3 @@ def authorize(scope: Scope, options: Options, role: Role) -> None:
 
 def _is_among(token: bytes, known: list[str]) -> bool:
     return any(hmac.compare_digest(token, other.encode()) for other in known)
-
-
-def _host_name(url: str) -> str:
-    try:
-        return urlsplit(url).hostname or ""
-    except ValueError:
-        return ""

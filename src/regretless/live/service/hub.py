@@ -90,8 +90,15 @@ class Hub:
             self._queues.pop(name, None)
             raise
 
-    async def reports(self) -> list[ExperimentReport]:
-        return [await self.report(name) for name in await self.names()]
+    async def reports(self) -> tuple[list[ExperimentReport], list[str]]:
+        """Every report that can be had, and why each other cannot, as for want of an import."""
+        reports, problems = [], []
+        for name in await self.names():
+            try:
+                reports.append(await self.report(name))
+            except ValueError as problem:
+                problems.append(str(problem))
+        return reports, problems
 
     def _queue(self, name: str) -> Queue:
         return self._queues.get(name) or self._queues.setdefault(

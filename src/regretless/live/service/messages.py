@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from regretless.live.limits import (
+    DEFAULT_ALPHA,
     DEFAULT_EXPLORE,
     DEFAULT_WINDOW,
     EXPERIMENT_NAME,
@@ -34,7 +35,7 @@ class NewExperiment(Message):
     reward_window: float | str = Field(DEFAULT_WINDOW, description="Seconds, or like 30m or 7d.")
     default_reward: float | None = None
     explore: float = DEFAULT_EXPLORE
-    alpha: float = 0.05
+    alpha: float = DEFAULT_ALPHA
     max_arms: int | None = None
     horizon: int | None = None
     seed: int | None = None
@@ -138,6 +139,7 @@ class Report(BaseModel):
 
 class Reports(BaseModel):
     experiments: list[Report]
+    problems: list[str] = Field(description="Why any other experiment cannot be opened.")
 
 
 class TrafficPoint(BaseModel):

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 import time
 from collections.abc import Callable, Coroutine
 from typing import Any, ClassVar
@@ -20,6 +21,7 @@ from regretless.live.service.guard import Role, authorize
 from regretless.live.service.hub import Hub
 from regretless.live.service.messages import Problem
 
+UNION_MEMBER = re.compile(r"\.(str|float|list\[any\])$")  # Pydantic adds it to a field's name
 PROBLEMS = {
     400: "The body is not JSON.",
     401: "The token is missing or wrong.",
@@ -105,7 +107,7 @@ def described(error: Exception) -> tuple[int, str]:
             return error.status_code, error.detail
         case ValidationError():
             fault = error.errors(include_url=False, include_input=False)[0]
-            place = ".".join(map(str, fault["loc"]))[:200] or "The body"
+            place = UNION_MEMBER.sub("", ".".join(map(str, fault["loc"])))[:200] or "The body"
             return 400 if fault["type"] == "json_invalid" else 422, f"{place}: {fault['msg']}."
         case NotFoundError():
             return 404, str(error)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import sqlite3
 import time
 from abc import ABC, abstractmethod
@@ -22,6 +23,7 @@ POOL: dict[str, Any] = {
     "pool_reset_on_return": None,
     "pool_use_lifo": True,
 }
+MISSPELLED_URL = re.compile(r"password\s*=|:[^\\/].*@|^postgres[\w+]*:", re.IGNORECASE)
 
 _jitter = random.SystemRandom()
 
@@ -58,10 +60,14 @@ class Backend(ABC):
 
 
 def backend_for(location: PathLike, create: bool) -> Backend:
+    if not isinstance(location, str | os.PathLike):
+        raise ValueError(f"A store is a file's path or a URL, not {type(location).__name__}.")
     text = os.fspath(location)
     if "://" not in text:
-        if "password=" in text:
-            raise ValueError("Give a database as a URL: postgresql://user:password@host/name.")
+        if MISSPELLED_URL.search(text):  # as a file's name it would be shown, password and all
+            raise ValueError(
+                "Give a database as a URL, in text: postgresql://user:password@host/name."
+            )
         return Sqlite(text, create)
     try:
         url = sa.make_url(text)
@@ -72,6 +78,8 @@ def backend_for(location: PathLike, create: bool) -> Backend:
         case "sqlite":
             return Sqlite(url.database or "", create)
         case "postgresql" | "postgres":
+            if text.count("@") > 1:  # part of the password would be taken for the host
+                raise ValueError("In the store's URL, write an @ in a name or password as %40.")
             return Postgres(url)
         case other:
             raise ValueError(f"A store is a SQLite file or a postgresql:// URL, not {other}://.")
@@ -157,8 +165,6 @@ class Postgres(Backend):
 
     def __init__(self, url: sa.URL) -> None:
         require_extra("postgres", "psycopg", "A PostgreSQL store")
-        if "@" in f"{url.host}{url.database}":
-            raise ValueError("In the store's URL, write an @ in the password as %40.")
         self.address = url.render_as_string(hide_password=False)
         self.label = url.set(query={}).render_as_string(hide_password=True)
         timeouts = {"connect_timeout": "10", "tcp_user_timeout": str(PATIENCE * 1000)}

@@ -7,9 +7,10 @@ const faint = (...text) => html("p", { class: "faint" }, text);
 const swatch = (arm) => html("span", { class: "swatch", style: { background: color(arm) } });
 const verdictClass = (report) => `card verdict${report.winner === null ? "" : " won"}`;
 
-export function listPage({ experiments }) {
+export function listPage({ experiments, problems }) {
   const advice = "None yet. Make one with: regretless experiment create headline --arms a,b";
-  return [html("h1", {}, "Experiments"), ...(experiments.length ? experiments.map(summary) : [faint(advice)])];
+  const cards = [...experiments.map(summary), ...problems.map((words) => html("p", { class: "card" }, words))];
+  return [html("h1", {}, "Experiments"), ...(cards.length ? cards : [faint(advice)])];
 }
 
 function summary(report) {
