@@ -148,3 +148,9 @@ def test_a_word_left_out_of_a_vowpal_line_is_zero(tmp_path):
 
 def test_a_short_log_is_not_blamed_on_its_weights():
     assert "too few rows (30)" in rl.evaluate(ab_log(30)).warnings[0]
+
+
+def test_costs_that_are_all_zero_do_not_show_which_way_they_could_go():
+    log = ab_log(200, rates=(0, 0)).rename(columns={"reward": "cost"})
+    estimate = rl.evaluate(log).estimates["snips"]
+    assert estimate.low < -0.01 and estimate.high > 0.01

@@ -68,13 +68,15 @@ class Log:
                 f"The reward {self.reward[row]:g}{' (minus the cost)' * self.from_costs} at "
                 f"{self.place(row, 'reward')} is outside the reward range {low:g} to {high:g}. "
                 "State the lowest and highest reward that is possible, as --reward-range LOW,HIGH "
-                "(reward_range= in Python)."
+                "(reward_range= in Python)." + " Costs from 0 to 10 are -10,0." * self.from_costs
             )
 
     @property
     def usual_range(self) -> tuple[float, float]:
         """The reward range to assume: 0 to 1, or -1 to 0 where those are the costs."""
-        return (-1.0, 0.0) if self.from_costs and self.reward.max() <= 0 else (0.0, 1.0)
+        if not self.from_costs or self.reward.max() > 0:
+            return 0.0, 1.0
+        return (-1.0, 0.0) if self.reward.any() else (-1.0, 1.0)  # a click may cost -1
 
     def ordered(self, values: NDArray[Any]) -> NDArray[Any]:
         return values if self.source_rows is None else values[self.source_rows]

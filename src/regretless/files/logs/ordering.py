@@ -52,7 +52,7 @@ def _times(screen: Screen, column: str, day_first: bool | None) -> NDArray[Any]:
         return screen.numbers(column, "time")
     dates = sheet.find("date", "day") if kind == "text" else None
     if dates and (clock := _clock(sheet, column)) is not None:
-        times = sheet.times(dates, day_first, missing=True) + clock
+        times: NDArray[Any] = sheet.times(dates, day_first, missing=True) + clock
     else:
         times = sheet.times(column, day_first, missing=True)
     screen.reject(np.isnat(times), column, "no time")
@@ -65,7 +65,7 @@ def _clock(sheet: Sheet, column: str) -> NDArray[Any] | None:
     readings = [found.groups("0") for word in labels.words if (found := CLOCK.fullmatch(word))]
     if len(readings) < len(labels.words):
         return None
-    microseconds = np.array(readings, float) @ [3600e6, 60e6, 1e6]
+    microseconds = np.array(readings, float) @ np.array([3600e6, 60e6, 1e6])
     return labels.spread(microseconds.astype("timedelta64[us]"), "NaT")
 
 

@@ -70,7 +70,7 @@ def as_sheet(events: Iterator[Event], path: Path) -> Sheet:
             parts.setdefault(f"|{name}", []).append(column)
         lines.extend(numbers)
         block = list(itertools.islice(events, SURVEYED_ROWS))
-    columns = {name: np.concatenate(parts.pop(name) or [[]]) for name in list(parts)}
+    columns = {name: np.concatenate(parts.pop(name) or [np.empty(0)]) for name in list(parts)}
     return Sheet(ArrayCells(columns, lambda row: f"line {lines[row]}"), str(path))
 
 
@@ -92,10 +92,11 @@ def text_events(lines: Lines, path: Path) -> Iterator[Event]:
         yield from (_text_event(number, line, path) for number, line in lines if line.strip())
         return
     for block in _blocks(lines):
+        start = block[0][0]
         shared = block.pop(0)[1] if block[0][1].lstrip().startswith("shared") else ""
         chosen = [at for at, (_, line) in enumerate(block) if _label(line)]
         if len(chosen) != 1:
-            yield Event(block[0][0] if block else 0, {}, {})
+            yield Event(start, {}, {})
             continue
         event = _text_event(*block[chosen[0]], path)
         yield Event(event.line, event.cells | {"arm": str(chosen[0] + 1)}, _words(shared))
