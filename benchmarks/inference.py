@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
@@ -33,7 +34,7 @@ print(json.dumps([read, total, int(peak) / 1024]))
 """
 
 
-def on_arrays() -> Row:
+def on_arrays() -> Iterator[Row]:
     """The rivals' workload: ten arms, and a logger that prefers those the policy avoids."""
     rng, means = np.random.default_rng(0), np.linspace(0.1, 0.9, 10)
     policy = means / means.sum()
@@ -41,10 +42,16 @@ def on_arrays() -> Row:
     arrays = policy[::-1][played], 1.0 * (rng.random(ARRAY_ROWS) < means[played]), policy[played]
     error = abs(rl.evaluate_arrays(*arrays).estimates["ips"].value - policy @ means)
     [rival] = (row for row in rivals("evaluate") if row["rival"] == "vw-estimators")
-    cost = seconds(lambda: rl.evaluate_arrays(*arrays)) * 1e9 / ARRAY_ROWS
-    work = "IPS and self-normalized IPS, with checks and intervals"
     quality = f"error {error:.4f}; theirs {rival['quality']:.4f}, on other draws"
-    return Row(work, "ns/row", cost, "vw-estimators, IPS alone", 1e9 / rival["value"], 5, quality)
+    log = {"arm": played, "probability": arrays[0], "reward": arrays[1]}
+    both = ["ips", "snips"]
+    for work, call, target in [
+        ("IPS and self-normalized IPS on arrays", lambda: rl.evaluate_arrays(*arrays), 5),
+        ("the same on a dict of columns", lambda: rl.evaluate(log, policy, estimators=both), 5),
+        ("all four estimators on a dict of columns", lambda: rl.evaluate(log, policy), 2),
+    ]:
+        cost, theirs = seconds(call) * 1e9 / ARRAY_ROWS, 1e9 / rival["value"]
+        yield Row(work, "ns/row", cost, "vw-estimators, IPS alone", theirs, target, quality)
 
 
 def on_a_large_log() -> Row:
@@ -86,6 +93,6 @@ def on_a_long_verdict() -> Row:
 
 
 def measure():
-    yield on_arrays()
+    yield from on_arrays()
     yield on_a_large_log()
     yield on_a_long_verdict()

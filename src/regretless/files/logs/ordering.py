@@ -84,7 +84,8 @@ def _reversal(
             )
             if values[0] < values[-1] and (values[1:] >= values[:-1]).all():
                 break
-            if values[0] > values[-1] and (values[1:] <= values[:-1]).all():
+            falls = values[1:] < values[:-1] if is_id else values[1:] <= values[:-1]
+            if values[0] > values[-1] and falls.all():
                 note = f"By {column!r} the log is newest first, so it was read from the end."
                 return np.arange(len(values))[::-1], [note]
     return None, []
