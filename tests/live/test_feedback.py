@@ -1,5 +1,6 @@
 """Rewards, keys, arms and contexts, on both stores."""
 
+import itertools
 import math
 
 import numpy as np
@@ -18,18 +19,38 @@ def test_the_log_matches_a_plain_exp3_that_counts_open_decisions_at_the_default(
     )
     random, losses, waiting = np.random.default_rng(0), np.zeros(3), []
     for _ in range(120):
-        weights = np.exp(-rate * losses)
-        expected = (1 - explore) * weights / weights.sum() + explore / 3
-        decision = experiment.choose()
+        allowed = np.array([True, True, random.random() < 0.7])
+        weights = np.exp(-rate * losses) * allowed
+        expected = (1 - explore) * weights / weights.sum() + explore * allowed / allowed.sum()
+        decision = experiment.choose(allowed=itertools.compress("abc", allowed))
         arm = "abc".index(decision.arm)
         assert decision.probabilities == pytest.approx(expected, abs=1e-12)
         assert decision.probability == decision.probabilities[arm]
-        losses[arm] += (1 - default / 10) / expected[arm]
-        waiting.append((decision, arm, expected))
+        charges = (np.arange(3) == arm) / expected[arm] + ~allowed
+        losses += (1 - default / 10) * charges
+        waiting.append((decision, charges))
         if random.random() < 0.6:
-            late, arm, then = waiting.pop(random.integers(len(waiting)))
+            late, charges = waiting.pop(random.integers(len(waiting)))
             experiment.reward(late.id, reward := random.uniform(0, 10))
-            losses[arm] += (default - reward) / 10 / then[arm]
+            losses += (default - reward) / 10 * charges
+
+
+def test_a_late_reward_is_learned_with_the_round_and_note_of_its_decision(create):
+    experiment = create(algorithm=None)
+    learner, waiting = experiment.clerk.plan.new_learner(), []
+    for round in range(1, 60):
+        decision = experiment.choose()
+        assert decision.probabilities == pytest.approx(0.5 * learner.distribution(round) + 0.5 / 3)
+        arm = "abc".index(decision.arm)
+        record = round, arm, decision.probability, learner.choose(round, False, arm)[2]
+        learner.learn(*record, 1.0)
+        waiting.append((decision, record))
+        if round % 3 == 0:
+            late, record = waiting.pop(0)
+            experiment.reward(late, 1)
+            learner.revise(*record, 1.0, 0.0)
+    with experiment.clerk.current() as replica:
+        assert rl.dumps(replica.learner) == rl.dumps(learner)
 
 
 def test_arms_are_drawn_with_the_logged_probabilities(create, clock):

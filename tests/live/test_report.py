@@ -64,6 +64,29 @@ def test_an_export_says_what_it_lacks(create, clock, caplog):
     assert "missed the reward window of 1m: 1." in notices()
 
 
+def test_the_estimates_match_their_formulas_with_silence_at_the_default(create, clock):
+    experiment = create(["a", "b"], reward_range=(0, 10), default_reward=4, max_arms=3)
+    sent, made = [10, None, 0, None, 7] * 12, []
+    for reward in sent:
+        made.append(experiment.choose())
+        if reward is not None:
+            experiment.reward(made[-1], reward)
+    clock.now += 60
+    rewards = [4 if reward is None else reward for reward in sent]
+    referee, scores, gains = rl.Referee(["a", "b"], reward_range=(0, 10), max_arms=3), [], []
+    for count, (decision, reward) in enumerate(zip(made, rewards, strict=True)):
+        referee.observe(decision.arm, reward, decision.probabilities)
+        guess = (5 + sum(rewards[:count])) / (1 + count)
+        scores.append(guess + (decision.arm == "a") * (reward - guess) / decision.probability)
+        gains.append((reward - guess) * (1 - 0.5 / decision.probability))
+
+    report = experiment.report()
+    assert report.verdict.to_dict() == referee.verdict().to_dict()
+    assert report.arms[0]["estimate"]["value"] == pytest.approx(np.mean(scores))
+    assert report.gain["value"] == pytest.approx(np.mean(gains))
+    assert experiment.log()["reward"].tolist() == rewards
+
+
 def test_estimates_and_gain_hold_the_truth_under_drift(sqlite, clock):
     experiment = rl.Experiment.create(sqlite, "trial", ["a", "b"], explore=0.2, seed=3)
     eras = [{"a": 0.05, "b": 0.25}, {"a": 0.6, "b": 0.8}]

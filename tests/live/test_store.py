@@ -4,7 +4,9 @@ import datetime
 import re
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 from alembic.script import ScriptDirectory
 from live.helpers import play, run_sql, state
@@ -13,6 +15,21 @@ import regretless as rl
 from regretless.live.store.store import MIGRATIONS, VERSIONS
 
 RATES = {"a": 0.2, "b": 0.5, "c": 0.3}
+
+
+class Stubborn(rl.Algorithm):
+    def start(self, problem):
+        return StubbornState(np.ones(problem.arms))
+
+
+class StubbornState(NamedTuple):
+    scores: np.ndarray
+
+    def choose(self, turn):
+        return rl.best(turn, self.scores)
+
+    def learn(self, turn, decision, loss):
+        pass
 
 
 def test_creating_again_opens_and_other_settings_are_refused(create, store):
@@ -38,6 +55,7 @@ def test_creating_again_opens_and_other_settings_are_refused(create, store):
         ({"arms": ["a", "b\n"]}, "no space at either end"),
         ({"arms": ["a", 1.5]}, "cannot name an arm"),
         ({"algorithm": "exp9"}, "Unknown algorithm"),
+        ({"algorithm": Stubborn()}, "stubborn cannot run a live experiment.* no revise"),
         ({"reward_window": "soon"}, "like 90s"),
         ({"reward_window": 0}, "reward_window"),
         ({"reward_range": (1, 5)}, "give default_reward"),
@@ -170,10 +188,16 @@ def test_moving_to_postgres_loses_nothing_and_shuts_old_workers_out(sqlite, post
     assert moved.choose("visitor").id == waiting.id and moved.reward(waiting.id, 1).counted
 
 
-def test_moving_to_the_same_store_is_refused(create, store):
+def test_a_store_is_no_backup_of_itself(create, store):
     with pytest.raises(ValueError, match="already"):
-        create().move_to(store)
-    assert create().choose()
+        create().copy_to(store)
+
+
+def test_moving_to_the_same_database_by_another_address_is_refused(postgres):
+    experiment = rl.Experiment.create(postgres, "trial", 2, "exp3")
+    with pytest.raises(ValueError, match="already"):
+        experiment.move_to(f"{postgres}?application_name=other")
+    assert experiment.choose()
 
 
 @pytest.mark.parametrize("query", ["span", "keyed", "answers", "to_score", "to_export"])

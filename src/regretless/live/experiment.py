@@ -15,7 +15,7 @@ from regretless.live.answers import Assignment, Receipt
 from regretless.live.clerk import Clerk, Request
 from regretless.live.errors import ConflictError, UnknownExperimentError
 from regretless.live.export import Columns, decision_log
-from regretless.live.limits import DEFAULT_ALPHA, DEFAULT_EXPLORE, DEFAULT_WINDOW
+from regretless.live.limits import DEFAULT_ALPHA, DEFAULT_EXPLORE, DEFAULT_WINDOW, LARGEST_CALL
 from regretless.live.plan import (
     Arm,
     ExperimentPlan,
@@ -28,8 +28,6 @@ from regretless.live.store import Store
 from regretless.live.transaction import Transaction
 from regretless.live.transfer import copy_log, move_log
 from regretless.live.warming import rehearse, warm_up
-
-LARGEST_CALL = 100_000  # requests; other writers wait while they are committed
 
 
 class Experiment:

@@ -10,5 +10,6 @@ LONGEST_ARM = 200
 LONGEST_KEY = 256
 LONGEST_CONTEXT = 100_000  # characters of JSON
 MOST_EXPORTED_FEATURES = 1_000
-LARGEST_BATCH = 1_000
+LARGEST_CALL = 100_000  # requests from Python; other writers wait while they are committed
+LARGEST_BATCH = 1_000  # requests over HTTP
 LARGEST_BODY = 2**20  # bytes

@@ -9,6 +9,8 @@ from regretless.live.transaction import Transaction
 
 def copy_log(source: Clerk, target: Clerk) -> None:
     """Append to `target` what it lacks. Each page commits, so a copy that fails can resume."""
+    if source.store.address == target.store.address:
+        raise _already_in(target)
     is_done = False
     while not is_done:
         with (
@@ -33,9 +35,13 @@ def move_log(source: Clerk, target: Clerk) -> None:
         probe = source.ask(Transaction.mark, events.TICK)
         with target.store.reading(target.number) as copy:
             if copy.event(probe.step) == probe:
-                raise ValueError(f"The experiment is in {target.store.label} already.")
+                raise _already_in(target)
         source.ask(Transaction.mark, events.MOVED)
     copy_log(source, target)
+
+
+def _already_in(target: Clerk) -> ValueError:
+    return ValueError(f"The experiment is in {target.store.label} already. Name another store.")
 
 
 def _shared_steps(original: Session, copy: Session, label: str) -> int:
