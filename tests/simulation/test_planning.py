@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import regretless as rl
+from regretless.simulation import trial
+from regretless.simulation.job import Job, Rules
 
 WORLD = rl.Bernoulli([0.3, 0.5])
 
@@ -24,6 +26,18 @@ def test_it_agrees_with_a_plain_transcription():
         times.append(referee.decisions)
     [option] = plan(rl.Exp3(rate=0.05), rl.Bernoulli([0.3, 0.6]), explore=0.4, runs=500).options
     assert option.median == pytest.approx(np.median(times), rel=0.15)
+
+
+def test_the_algorithm_learns_with_the_probability_that_exploration_gave():
+    rules = Rules.for_environment(WORLD, 200, 1, delay=0, batch=1)
+    packed = trial.prepared(Job(rl.Exp3(rate=0.05), WORLD, rules), 0.4)
+    trial._bind(packed)(0, 200, 0)
+    logged, losses = packed.state, np.zeros(2)
+    for row, arm in enumerate(logged.played[:200]):
+        weights = np.exp(-0.05 * losses)
+        chances = 0.6 * weights / weights.sum() + 0.2
+        assert logged.probabilities[row] == pytest.approx(chances, abs=1e-4)
+        losses[arm] += (1 - logged.rewards[row]) / chances[arm]
 
 
 def test_an_even_split_pays_half_the_gap_until_its_verdict():
