@@ -17,6 +17,7 @@ from regretless.kernel.frozen import frozen_values, is_our_code
 from regretless.kernel.jit import JIT_IS_ON, CompileError, dispatcher, entry_point
 from regretless.kernel.lanes import FLAG, INTEGER, REAL, WIDTH, Lanes
 from regretless.kernel.octets import Octets
+from regretless.kernel.primitives import to_bits
 from regretless.kernel.tables import LaneArray
 
 State = TypeVar("State")
@@ -59,7 +60,7 @@ class Packed(Generic[State]):
         self._free = self.body
         self.state: State = rebuild(state, self._place)
         if self.mode is not Mode.PYTHON:
-            self._type = _PackedTuple(self._describe(self.state))
+            self._type = self._describe(self.state)
             header = np.array(self._words, np.int64)
             self._address = _Address(header.ctypes.data)
             self._address.owners = header, self.state
@@ -81,34 +82,52 @@ class Packed(Generic[State]):
     def _place(self, leaf: Any) -> Any:
         if not _is_own(leaf):
             return leaf if is_constant(leaf) else copy.deepcopy(leaf)
-        words, self._free = np.split(self._free, [leaf.size * self.width])
-        copies = np.repeat(np.expand_dims(leaf, _run_axis(leaf)), self.width, _run_axis(leaf))
-        view = words.view(leaf.dtype).reshape(copies.shape).view(type(leaf))
-        view[:] = copies
-        return view if self.mode is Mode.LANES else view.reshape(leaf.shape)
+        size = leaf.size * self.width
+        words, self._free = self._free[:size].view(leaf.dtype), self._free[size:]
+        if self.mode is not Mode.LANES:
+            view = words.reshape(leaf.shape)
+            view[...] = leaf
+        elif isinstance(leaf, Octets):
+            view = words.reshape(len(leaf), self.width, -1)
+            view[...] = leaf[:, None]
+        else:
+            view = words.reshape(*leaf.shape, self.width)
+            view[...] = leaf[..., None]
+        return view.view(type(leaf))
 
     def _describe(self, part: Any) -> Any:
         """The Numba type of `part`. What `_read` needs to rebuild it joins the header."""
+        if isinstance(part, np.ndarray) and part.dtype in ITEMS and part.flags.c_contiguous:
+            shape, own, octets = list(part.shape), part.flags.writeable, isinstance(part, Octets)
+            if own and self.mode is Mode.LANES:
+                del shape[-2 if octets else -1]
+            self._words += [part.ctypes.data, *shape]
+            width = self.width if self.mode is Mode.LANES else None
+            return _array_type(part.dtype, len(shape), own, octets, width)
         if is_state(part):
-            return _Tuple([self._describe(field) for field in part], type(part))
+            fields = tuple(self._describe(field) for field in part)
+            return _tuple_type(type(part), frozen_values(type(part)), fields)
         if part is None:
             return types.none
         if isinstance(part, bool | int | float | np.bool_ | np.integer | np.floating):
             is_real = isinstance(part, float | np.floating)
-            self._words.append(int(np.float64(part).view(np.int64) if is_real else part))
+            self._words.append(to_bits(float(part)) if is_real else int(part))
             return REAL if is_real else FLAG if isinstance(part, bool | np.bool_) else INTEGER
-        if not (isinstance(part, np.ndarray) and part.dtype in ITEMS and part.flags.c_contiguous):
-            held = f"{part.dtype} array" if isinstance(part, np.ndarray) else type(part).__name__
-            raise CompileError(f"its state holds a {held}, not a number or a 64-bit array")
-        item, own = ITEMS[part.dtype], part.flags.writeable
-        shape = list(part.shape)
-        if own and self.mode is Mode.LANES:
-            del shape[_run_axis(part)]
-        self._words += [part.ctypes.data, *shape]
-        if self.mode is Mode.LANES:
-            dtype = Lanes(item, self.width) if own else item
-            return LaneArray(dtype, len(shape), isinstance(part, Octets))
-        return types.Array(item, len(shape), "C", readonly=not own)
+        held = f"{part.dtype} array" if isinstance(part, np.ndarray) else type(part).__name__
+        raise CompileError(f"its state holds a {held}, not a number or a 64-bit array")
+
+
+# Making Numba's types would be most of the cost of packing, so they are kept.
+@functools.cache
+def _array_type(dtype: Any, ndim: int, own: bool, octets: bool, width: int | None) -> Any:
+    if width is None:
+        return types.Array(ITEMS[dtype], ndim, "C", readonly=not own)
+    return LaneArray(Lanes(ITEMS[dtype], width) if own else ITEMS[dtype], ndim, octets)
+
+
+@functools.cache
+def _tuple_type(cls: type, _frozen: int, fields: tuple[Any, ...]) -> Any:
+    return _Tuple(fields, cls)
 
 
 def is_state(value: object) -> bool:
@@ -138,7 +157,9 @@ def layout(state: Any) -> Any:
 
 def words_in(state: Any) -> int:
     """How many 8-byte numbers one run of `state` needs."""
-    return sum(leaf.size for _, leaf in leaves(state) if _is_own(leaf))
+    if is_state(state):
+        return sum(map(words_in, state))
+    return int(state.size) if _is_own(state) else 0
 
 
 def is_ours(state: Any) -> bool:
@@ -161,10 +182,6 @@ def is_constant(leaf: Any) -> bool:
     )
 
 
-def _run_axis(array: NDArray[Any]) -> int:
-    return -2 if isinstance(array, Octets) else -1
-
-
 def _is_own(leaf: Any) -> bool:
     return isinstance(leaf, np.ndarray) and leaf.flags.writeable and leaf.dtype in ITEMS
 
@@ -176,8 +193,8 @@ def _aligned_words(count: int) -> NDArray[np.int64]:
 
 
 @functools.cache
-def _code(function: Callable[..., Any], ours: bool, long: bool, *argument_types: Any) -> Any:
-    return entry_point(_dispatcher(function, ours, long), argument_types)
+def _code(function: Callable[..., Any], ours: bool, long: bool, state: Any, *others: Any) -> Any:
+    return entry_point(_dispatcher(function, ours, long), (_PackedTuple(state), *others))
 
 
 @functools.cache

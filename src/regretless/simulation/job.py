@@ -21,7 +21,6 @@ from regretless.simulation.feedback import Full, Prompt, late
 from regretless.simulation.guests import check_environment, hosted, is_guest
 from regretless.simulation.match import Match, play
 from regretless.simulation.regret import KINDS, Kind, Measure, rival
-from regretless.simulation.spares import Spares
 from regretless.simulation.tally import tally
 
 DEFAULT_ROUNDS = 100_000
@@ -30,8 +29,6 @@ MOST_WAITING = 1_000_000
 MOST_SWITCHES = 10_000
 FEWEST_RUNS_IN_LANES = 3
 SECONDS_BETWEEN_BREATHS = 0.05  # compiled code cannot be interrupted
-
-_spares = Spares()
 
 
 @dataclass(frozen=True)
@@ -191,15 +188,11 @@ class Job:
 
     def packed(self, runs: int) -> Packed[Match]:
         """The first state, compiled in the fastest way to play `runs` runs."""
-        return self._pack(self.match(), self._mode(runs))
-
-    def _mode(self, runs: int) -> Mode:
-        if self.environment.interpreted:
-            return Mode.PYTHON
-        return Mode.LANES if runs >= FEWEST_RUNS_IN_LANES else Mode.SINGLE
-
-    def _pack(self, match: Match, mode: Mode = Mode.LANES) -> Packed[Match]:
-        return fastest(match, mode, _bind, f"{self.algorithm.name} on {self.environment.name}")
+        mode = Mode.LANES if runs >= FEWEST_RUNS_IN_LANES else Mode.SINGLE
+        name = f"{self.algorithm.name} on {self.environment.name}"
+        return fastest(
+            self.match(), Mode.PYTHON if self.environment.interpreted else mode, _bind, name
+        )
 
     def run(
         self,
@@ -213,8 +206,7 @@ class Job:
 
         `played` is told of rounds as they are done, and `stop` can call the work off.
         """
-        in_lanes, rounds = self._mode(of) is Mode.LANES, self.rules.rounds
-        packed = _spares.borrow(self.match(), self._pack) if in_lanes else self.packed(of)
+        packed, rounds = self.packed(of), self.rules.rounds
         fresh, width, advance = packed.body.copy(), packed.width, _bind(packed)
         flat = packed.mode is not Mode.PYTHON or is_flat(packed.state)
         regret = np.empty((runs, len(self.rules.checkpoints)))
