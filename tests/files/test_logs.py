@@ -147,3 +147,41 @@ def test_a_stray_spelling_is_not_a_new_arm(slip):
     with pytest.raises(ValueError, match="misspelled arm at row 20.*seems to mean 'a'"):
         rl.read_log(table | {"arm": ["a", "b"] * 10 + [slip]})
     assert len(rl.read_log(table | {"arm": ["a", slip] * 10 + [slip]}).arms) == 2
+
+
+@pytest.mark.parametrize(
+    "arms",
+    [
+        np.array([-128, 127, 5] * 3000, np.int8),
+        np.array([2**63 + 1, 2**63] * 3000, np.uint64),
+        np.array([10**12, 3] * 3000),
+        np.array(["b", "rare"] + ["c", "b"] * 9000),
+        np.array([0.5, 2] * 3000),
+    ],
+)
+def test_arrays_of_arms_keep_their_names(arms):
+    log = rl.read_log(
+        {"arm": arms, "probability": np.ones(len(arms)), "reward": 0 * arms.argsort()}
+    )
+    assert parts(log)[0] == [str(arm).removesuffix(".0") for arm in arms.tolist()]
+
+
+@pytest.mark.parametrize("ids", [[1, 2, 3, 2], [0.5, 0.25, 0.75, 0.5], [2**53, 2**53 + 1, 5, 5]])
+def test_repeated_ids_in_a_frame(ids):
+    table = {"id": np.array(ids), "arm": ["a"] * 4, "probability": [1] * 4, "reward": [0, 1, 2, 3]}
+    assert rl.read_log(table, skip_bad_rows=True).reward.tolist() == [0, 1, 2]
+
+
+def test_features_left_on_disk_give_the_same_estimates(tmp_path, monkeypatch):
+    rng, path = np.random.default_rng(0), tmp_path / "log.csv"
+    size, noise = rng.random((2, 3000))
+    log = {"time": np.arange(3000)[::-1], "arm": rng.choice(["a", "b"], 3000), "probability": 0.5}
+    log |= {"reward": 1 * (rng.random(3000) < size), "size": np.where(noise < 0.1, np.nan, size)}
+    pd.DataFrame(log | {"noise": noise, "shop": rng.choice(["x", "y"], 3000)}).to_csv(path)
+    policies = ["a", lambda row: "a" if row["size"] > row["noise"] else "b"]
+    monkeypatch.setattr("regretless.files.formats.LARGE_BYTES", 0)
+    wanted = rl.evaluate(path, policies).to_dict()
+    monkeypatch.setattr("regretless.files.logs.sources.HUGE_BYTES", 0)
+    assert {"size", "noise"} <= {*rl.read_log(path).on_disk}
+    assert rl.evaluate(path, policies).to_dict() == wanted
+    assert "uses: size" in wanted["notes"][0]

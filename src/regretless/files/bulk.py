@@ -8,7 +8,7 @@ import itertools
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,6 +41,7 @@ class Scan(NamedTuple):
     spell: Callable[[str], str]
     row_name: Callable[[int], str]
     scratch: object = None  # a temporary folder, which lasts as long as this does
+    deferred: Collection[str] = ()
 
 
 class BulkCells(Cells):
@@ -53,6 +54,9 @@ class BulkCells(Cells):
             column: list({"", *head}) for column, head in enumerate(scan.heads) if _recurs(head)
         }
         numeric = [column for column, head in enumerate(scan.heads) if _is_numeric(head)]
+        self._deferred = {column for column in numeric if scan.names[column] in scan.deferred}
+        self._borrowed = -1  # the one deferred column that is among the numbers
+        numeric = [column for column in numeric if column not in self._deferred]
         expressions = [self._number(column) for column in numeric]
         expressions += [self._code(column) for column in self._vocabularies]
         arrays = database.fetch(expressions or ["true"], scan.source)
@@ -61,6 +65,11 @@ class BulkCells(Cells):
         self._codes = dict(zip(self._vocabularies, arrays[len(numeric) :], strict=False))
 
     def typed(self, column: int) -> NDArray[Any] | None:
+        if column in self._deferred and column != self._borrowed:
+            self._numbers.pop(self._borrowed, None)
+            [numbers] = self._again(database.fetch, [self._number(column)], self._scan.source)
+            self._check_length(numbers)
+            self._numbers[column], self._borrowed = numbers, column
         if column in self._numbers:
             return np.ma.filled(self._numbers[column], np.nan)
         if not ISO_DATE.match(next(filter(None, self._scan.heads[column]), "")):
@@ -208,7 +217,7 @@ def _scan(file: Delimited, layout: Layout, read: Delimited, options: str = "") -
     heads = [[row[at] for row in layout.head if at < len(row)] for at in layout.columns]
     return Scan(
         layout.origin, source, layout.names, heads, layout.decimal_mark, unguarded, row_name
-    )
+    )._replace(deferred=layout.deferred)
 
 
 def _is_numeric(head: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """Opening a file as cells, by its format and size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from regretless.files.batches import batched, delimited_batches
@@ -19,7 +19,8 @@ USUAL_COMPRESSION = 5
 PARQUET_BATCHES = 100  # taken at once, since each query has a fixed cost
 
 
-def open_cells(path: Path) -> Cells:
+def open_cells(path: Path, defers: Callable[[str], bool] | None = None) -> Cells:
+    """`defers` picks by name the columns of a large text file whose numbers need not be held."""
     suffix = format_suffix(existing(path))
     is_large = path.stat().st_size * (USUAL_COMPRESSION if is_zipped(path) else 1) > LARGE_BYTES
     if suffix in PARQUET:
@@ -35,7 +36,8 @@ def open_cells(path: Path) -> Cells:
     if is_large:
         from regretless.files.bulk import delimited_cells
 
-        return delimited_cells(file, layout)
+        deferred = set(filter(defers, layout.names)) if defers else ()
+        return delimited_cells(file, layout._replace(deferred=deferred))
     return RowCells(layout, layout.data(file.rows()))
 
 

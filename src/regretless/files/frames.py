@@ -12,6 +12,7 @@ from regretless.files.cells import TIME, Cells, Labels
 from regretless.files.numerals import shown_mark
 
 PLAIN_TYPES = (float, bool, type(None))
+FEW_LABELS = 4096
 
 
 def by_position(row: int) -> str:
@@ -100,7 +101,16 @@ def spelled(value: Any) -> str:
 
 
 def _array_labels(values: NDArray[Any]) -> Labels:
-    distinct, codes = np.unique(values, return_inverse=True)
+    """Few labels are the rule, and are coded without sorting every row."""
+    if values.dtype.kind in "iu" and len(values):
+        least, most = int(values.min()), int(values.max())
+        if most - least < min(FEW_LABELS, len(values)) and most < 2**63:
+            codes = np.subtract(values, least, dtype=np.int64, casting="unsafe")
+            return Labels.coded(codes, [str(number) for number in range(least, most + 1)])
+    distinct = np.unique(values[:: len(values) // FEW_LABELS + 1])
+    codes = distinct[1:].searchsorted(values, "right")
+    if not (distinct[codes] == values).all():
+        distinct, codes = np.unique(values, return_inverse=True)
     return Labels.coded(codes, [spelled(value) for value in distinct])
 
 

@@ -5,7 +5,7 @@ import logging
 import re
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     names: list[str]
     head: list[Row]  # the first rows of data
     decimal_mark: str | None
+    deferred: Collection[str] = ()  # columns of a large file to read only on demand
 
     def data(self, rows: Iterable[Row]) -> Iterator[tuple[int, Row]]:
         """The data among all the `rows` of the file, each with its number there."""

@@ -26,17 +26,49 @@ def feature_numbers(log: Log, name: str) -> Floats | None:
         return None
 
 
-def feature_levels(log: Log, name: str, bins: int) -> NDArray[np.uint8]:
-    """A small whole number for each row: its category, or its number's quantile."""
-    numbers = feature_numbers(log, name)
-    if numbers is None:
-        return _categories(log, name, MOST_CATEGORIES)
-    sample = numbers[:: len(numbers) // SURVEYED_ROWS + 1]
-    sample = np.sort(sample[~np.isnan(sample)])
+def feature_levels(log: Log, features: Sequence[str], bins: int) -> NDArray[np.uint8]:
+    """A small whole number for each row and feature: its category, or its number's quantile."""
+    unread = [name for name in features if name in log.on_disk and log.sheet.kind(name) == "number"]
+    binned = _binned_on_disk(log, unread, bins) if unread else {}
+    levels = np.empty((len(log), len(features)), np.uint8)
+    for column, name in enumerate(features):
+        if name in binned:
+            levels[:, column] = log.ordered(binned.pop(name))
+        elif (numbers := feature_numbers(log, name)) is None:
+            levels[:, column] = _categories(log, name, MOST_CATEGORIES)
+        else:
+            sample = numbers[:: len(numbers) // SURVEYED_ROWS + 1]
+            levels[:, column] = _bin(numbers, _edges(sample, bins))
+    return levels
+
+
+def _edges(sample: Floats, bins: int) -> Floats:
+    sample = np.sort(sample[np.isfinite(sample)])
     edges = np.unique(sample)
     if len(edges) > MOST_BINS:
-        edges = np.unique(sample[np.arange(bins) * len(sample) // bins])
-    return _bin(numbers, edges)
+        return np.unique(sample[np.arange(bins) * len(sample) // bins])
+    return edges
+
+
+def _binned_on_disk(log: Log, names: Sequence[str], bins: int) -> dict[str, NDArray[np.uint8]]:
+    """As `_bin`, for many columns in one pass that brings only their levels into memory."""
+    from regretless.files import database
+
+    queries = [query for query in map(log.sheet.query, names) if query]
+    cells = [f"try_cast(replace({query.cell}, ',', '.') AS DOUBLE)" for query in queries]
+    chosen = ", ".join(f"{cell} AS n{at}" for at, cell in enumerate(cells))
+    numbers = f"(SELECT {chosen} FROM {queries[0].source})"
+    columns = [f"n{at}" for at in range(len(names))]
+    samples = database.fetch(columns, f"(FROM {numbers} LIMIT {SURVEYED_ROWS})")
+    levels = []
+    for column, sample in zip(columns, samples, strict=True):
+        edges = _edges(np.ma.filled(sample, np.nan), bins).tolist()
+        passed = " + ".join(["0", *(f"({column} >= '{edge!r}')::UTINYINT" for edge in edges)])
+        levels.append(f"coalesce({passed}, 0)::UTINYINT")
+    binned = database.fetch(levels, numbers)
+    if len(binned[0]) != log.sheet.rows:
+        raise ValueError(f"{log.sheet.origin} changed while it was read. Use a copy of it.")
+    return dict(zip(names, binned, strict=True))
 
 
 @compiled

@@ -69,9 +69,7 @@ def reward_model(
 
 def _additive(log: Log, rewards: Floats, features: Sequence[str], fit: str) -> Model:
     bins = int(np.clip(math.sqrt(len(log) / len(log.arms) / 40), 2, MOST_BINS))
-    levels = np.empty((len(log), len(features)), np.uint8)
-    for column, name in enumerate(features):
-        levels[:, column] = feature_levels(log, name, bins)
+    levels = feature_levels(log, features, bins)
     offsets = np.cumsum([0, *(int(column.max()) + 1 for column in levels.T)])
     models = [Additive(len(log.arms), offsets) for _ in range(FOLDS if fit == "folds" else 1)]
 

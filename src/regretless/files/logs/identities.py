@@ -17,13 +17,13 @@ def fingerprints(sheet: Sheet, column: str) -> Ints:
 
     In a large file it is a 63-bit hash. Two of 10^7 ids share one about 5 times in a million.
     """
-    if (query := _query(sheet, column)) is None:
+    query = _query(sheet, column)
+    # Whole numbers save a pass over a large file, or spelling out each id of a frame.
+    may_be_whole = not _distinct_words(*query) if query else sheet.origin is None
+    if may_be_whole and (whole := _whole_numbers(sheet, column)) is not None:
+        return whole
+    if query is None:
         return sheet.labels(column).codes
-    if not _distinct_words(*query):
-        with contextlib.suppress(ValueError):  # whole numbers save a pass over the file
-            numbers = sheet.numbers(column)
-            if numbers.min() >= 0 and numbers.max() < 2**53 and not (numbers % 1).any():
-                return numbers.astype(np.int64)
     from regretless.files import database
 
     cell, source = query
@@ -31,8 +31,20 @@ def fingerprints(sheet: Sheet, column: str) -> Ints:
     return np.asarray(database.fetch([hashed], source)[0])
 
 
+def _whole_numbers(sheet: Sheet, column: str) -> Ints | None:
+    with contextlib.suppress(ValueError):
+        if sheet.kind(column) == "number":
+            numbers = sheet.numbers(column)
+            if numbers.min() >= 0 and numbers.max() < 2**53:
+                whole = numbers.astype(np.int64)
+                return whole if (whole == numbers).all() else None
+    return None
+
+
 def repeated(ids: Ints) -> Flags:
     """The rows whose id came before."""
+    if (ids[1:] > ids[:-1]).all():
+        return np.zeros(len(ids), np.bool_)
     ordered = np.sort(ids)
     shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     del ordered

@@ -1,7 +1,7 @@
 """A checked log of decisions, in time order."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ class Log:
     skipped: int
     notes: list[str]
     sheet: Sheet
+    on_disk: Collection[str]  # columns whose numbers would each cost a pass over the file
     source_rows: Ints | None  # None where the rows are all those of the sheet, in its order
     columns: dict[str, str]  # by role
 

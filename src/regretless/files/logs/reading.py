@@ -1,5 +1,6 @@
 """Finding the parts of a decision log among a table's columns, and checking them."""
 
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -60,8 +61,11 @@ def read_log(
         if columns or split or skip_bad_rows or day_first is not None:
             raise ValueError("This log has been read already. Give these options to read_log.")
         return source
-    sheet, offers_vary, is_cut_off = open_log(source, skip_bad_rows)
     columns = columns or {}
+    parts = {name.casefold() for name in itertools.chain(columns.values(), *ROLES.values())}
+    sheet, offers_vary, is_cut_off, on_disk = open_log(
+        source, skip_bad_rows, lambda name: not (name.casefold() in parts or name[:2] == "p_")
+    )
     named = _find_columns(sheet, columns)
     if not sheet.rows:
         raise ValueError(f"{sheet.origin or 'The log'} has no decisions.")
@@ -114,6 +118,7 @@ def read_log(
         skipped=sum(screen.counts.values()),
         notes=notes,
         sheet=sheet,
+        on_disk=on_disk,
         source_rows=rows,
         columns=named,
     )

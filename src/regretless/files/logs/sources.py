@@ -3,35 +3,38 @@
 import os
 import tempfile
 import weakref
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from regretless.files.formats import open_cells
+from regretless.files.formats import JSON_LINES, PARQUET, WORKBOOKS, open_cells
 from regretless.files.logs import vowpal
 from regretless.files.sheet import Sheet, read_sheet
-from regretless.files.text import BLOCK, encoding_of, format_suffix, open_bytes, open_text
+from regretless.files.text import BLOCK, encoding_of, existing, format_suffix, open_bytes, open_text
 
-TABLES = (".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", *PARQUET, *WORKBOOKS)
+HUGE_BYTES = 150_000_000  # from here on, features cost a second pass and not 8 bytes a cell
 
 
 class Source(NamedTuple):
     sheet: Sheet
     offers_vary: bool = False
     is_cut_off: bool = False
+    on_disk: Collection[str] = ()  # columns that were not read into memory
 
 
-def open_log(source: Any, may_be_cut_off: bool) -> Source:
+def open_log(source: Any, may_be_cut_off: bool, is_feature: Callable[[str], bool]) -> Source:
     if not isinstance(source, str | os.PathLike):
         return Source(read_sheet(source))
     path = Path(source).expanduser()
     try:
-        return _open(path, path)
+        return _open(path, path, is_feature)
     except ValueError as error:
         if not (may_be_cut_off and path.is_file()):
             raise
         folder = tempfile.TemporaryDirectory()
         try:
-            whole = _open(_whole_lines(path, Path(folder.name)), path)
+            whole = _open(_whole_lines(path, Path(folder.name)), path, is_feature)
         except ValueError:
             folder.cleanup()
             raise error from None
@@ -39,7 +42,7 @@ def open_log(source: Any, may_be_cut_off: bool) -> Source:
         return whole._replace(is_cut_off=True)
 
 
-def _open(path: Path, origin: Path) -> Source:
+def _open(path: Path, origin: Path, is_feature: Callable[[str], bool]) -> Source:
     if (suffix := format_suffix(path)) not in TABLES:
         with open_text(path, encoding_of(path)) as file:
             parser = vowpal.parser_for(next(filter(str.strip, file), ""), suffix)
@@ -47,7 +50,12 @@ def _open(path: Path, origin: Path) -> Source:
                 file.seek(0)
                 sheet = vowpal.as_sheet(parser(enumerate(file, 1), origin), origin)
                 return Source(sheet, offers_vary=parser is vowpal.dsjson_events)
-    return Source(Sheet(open_cells(path), str(origin)))
+    if suffix in (*PARQUET, *JSON_LINES) or existing(path).stat().st_size < HUGE_BYTES:
+        return Source(Sheet(open_cells(path), str(origin)))
+    sheet = Sheet(open_cells(path, is_feature), str(origin))
+    return Source(
+        sheet, on_disk=[name for name in filter(is_feature, sheet.names) if sheet.query(name)]
+    )
 
 
 def _whole_lines(path: Path, folder: Path) -> Path:
