@@ -175,3 +175,12 @@ def test_threads_may_share_a_bandit():
         list(pool.map(played, [bandit] * 4, [5000] * 4))
     assert bandit.choose().id == 20_001
     assert bandit.open_decisions == [20_001]
+
+
+def test_a_mask_or_a_misplaced_list_is_not_taken_for_allowed_arms():
+    for mask in ([False, False, True], np.array([False, False, True])):
+        with pytest.raises(ValueError, match="do not give a mask"):
+            rl.Bandit(3, rl.Uniform()).choose(allowed=mask)
+    assert rl.Bandit([False, True], rl.Uniform()).choose(allowed=[True]).arm is True
+    with pytest.raises(ValueError, match="write allowed="):
+        rl.Bandit(["a", "b", "c"], rl.Uniform()).choose(["a", "c"])

@@ -2,6 +2,7 @@ import pickle
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import SGDRegressor
 
@@ -41,6 +42,12 @@ def test_each_arms_features_may_be_listed_or_named_in_any_order():
     named = {"b": {"size": "S"}, "a": {"size": "L", "price": 2}}
     for context in (listed, named):
         assert Features().read(context, "ab")[1].tolist() == [[2, 1, 0], [0, 0, 1]]
+
+
+def test_names_count_and_positions_do_not():
+    assert Features().read({"b": [3, 4], "a": [1, 2]}, "ab")[1].tolist() == [[1, 2], [3, 4]]
+    for row in (pd.Series({"x": 1, "y": 2}), pd.Series({"y": 2, "x": 1}), pd.Series([1, 2])):
+        assert Features().read(row, "ab")[1].tolist() == [1, 2]
 
 
 def test_asking_about_a_new_category_changes_nothing():

@@ -3,6 +3,7 @@ import math
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -36,7 +37,7 @@ def on_table(algorithm, **options):
     return rl.simulate(algorithm, rl.Table(losses=LOSSES), runs=5, seed=1, **options)[0]
 
 
-@pytest.mark.parametrize("algorithm", [rl.Exp3(), rl.Ucb1()])
+@pytest.mark.parametrize("algorithm", [rl.Exp3(), rl.Ucb1(), rl.DiscountedUcb(0.8)])
 @pytest.mark.parametrize(("delay", "batch"), [(0, 1), (3, 1), (0, 7), (5, 4)])
 def test_lanes_equal_single_steps(algorithm, delay, batch):
     outcome = on_table(algorithm, delay=delay, batch=batch)
@@ -58,6 +59,19 @@ def test_each_kind_of_regret_follows_its_definition():
         ({"switches": 2}, paid - two_switches),
     ]:
         assert on_table(rl.Exp3(), **options).regret[4] == pytest.approx(expected)
+
+
+def test_what_chance_costs_is_measured_against_the_same_rival():
+    at_random = LOSSES.mean(axis=1).sum()
+    assert on_table(rl.Exp3()).chance == pytest.approx(at_random - LOSSES.sum(axis=0).min())
+    dynamic = on_table(rl.Exp3(), regret="dynamic")
+    assert dynamic.chance == pytest.approx(at_random - LOSSES.min(axis=1).sum())
+
+
+def test_columns_and_series_name_the_arms():
+    table = rl.Table(losses={"x": [0, 1, 1], "y": [1, 0, 0]})
+    assert (table.arms, table.start(3).losses.tolist()) == (("x", "y"), [[0, 1], [1, 0], [1, 0]])
+    assert rl.Bernoulli(pd.Series({"x": 0.1, "y": 0.2})).arms == ("x", "y")
 
 
 def test_kinds_of_regret_on_steady_arms_relate_as_they_should():

@@ -114,10 +114,15 @@ class Bandit(Saveable):
 
         Args:
             context: what is known before choosing, as a list of numbers or as a dict of numbers
-                and categories; or one of those for each arm, in a list. Dicts may also be keyed by
-                arm. An algorithm that uses no context ignores it.
+                and categories; or one of those for each arm, in a list or a dict by arm. An
+                algorithm that uses no context ignores it.
             allowed: the arms to choose among. By default, all.
         """
+        if context is not None and type(context) is list and context and type(context[0]) is str:
+            raise ValueError(
+                f"A context is a list of numbers or a dict, not {context!r:.60}. "
+                "For a list of arms, write allowed=."
+            )
         # Here and in `learn`, the usual case is written out: a call or a `with` costs a tenth more.
         self._lock.acquire()
         try:
@@ -261,7 +266,10 @@ class Bandit(Saveable):
     def _number(self, arm: Hashable) -> int:
         if not isinstance(arm, Hashable) or arm not in self._numbers:
             raise unknown("arm", arm, self._arms)
-        return self._numbers[arm]
+        number = self._numbers[arm]
+        if isinstance(arm, bool | np.bool_) and not isinstance(self._arms[number], bool):
+            raise ValueError(f"{arm} is not an arm. Name the arms themselves; do not give a mask.")
+        return number
 
     def _situate(self, context: Any, allowed: Any) -> tuple[Features | None, Learner, Situation]:
         """The features and the learner that a decision needs, if they change, and its situation."""

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MOST_FEATURES = 4096
 FIXED_COLUMNS = 256  # the fewest for a model that cannot grow, so that later features fit
 MOST_FIELDS = 50  # more names are a vocabulary, in which many are alike
+SEQUENCES = (list, tuple, np.ndarray)
 LARGEST_FEATURE = 1e30  # products of larger ones could overflow
 
 
@@ -60,7 +61,7 @@ class Features(Saveable):
     """What the contexts so far have looked like. It never changes: `read` returns its successor.
 
     A context is a list of numbers or a dict that all arms share, or else one for each arm: in a
-    list, or for dicts also by arm name. Lists keep their length. In a dict, text is a category,
+    list, or by arm name. Lists keep their length. In a dict, text is a category,
     each of which gets a column of its own when it first appears; what is left out counts as 0.
 
     >>> features, values = Features().read({"age": 0.3, "city": "Oslo"}, arms=["a", "b"])
@@ -90,7 +91,9 @@ class Features(Saveable):
 
     def read(self, context: Any, arms: Sequence[Hashable]) -> tuple["Features", Floats]:
         """These features with any that `context` adds (else this very object), and its values."""
-        rows = None if type(context) is np.ndarray and context.dtype != object else _dicts(context)
+        rows = None
+        if type(context) is not np.ndarray or context.dtype == object:
+            rows = _dicts(context := _plain(context, arms))
         if rows is None:
             values = _numbers(context)
             return self._formed(values.ndim, by_name=False), values
@@ -176,6 +179,16 @@ def check_size(values: Floats, name: str) -> None:
     if (huge := np.argwhere(abs(values) > LARGEST_FEATURE)).size:
         place = huge[0].tolist()
         raise ValueError(f"{name}{place} is {values[tuple(place)]:g}. Scale features to about 1.")
+
+
+def _plain(context: Any, arms: Sequence[Hashable]) -> Any:
+    """A pandas row as the dict that it is, and lists by arm name in the arms' order."""
+    if hasattr(context, "to_dict") and getattr(context, "ndim", 0) == 1:
+        return context.to_dict() if any(isinstance(n, str) for n in context.index) else context
+    parts = context.values() if isinstance(context, Mapping) else ()
+    if parts and all(isinstance(part, SEQUENCES) for part in parts) and context.keys() & arms:
+        return _in_order(context, arms)
+    return context
 
 
 def _dicts(context: Any) -> Sequence[Mapping[Any, Any]] | None:

@@ -1,6 +1,6 @@
 """Environments with no statistical model: a fixed table, and an opponent who watches."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ class Table(_Payoffs):
     """An oblivious adversary: every arm's payoff in every round is fixed in advance.
 
     Args:
-        rewards: a row for each round and a column for each arm.
+        rewards: a row for each round and a column for each arm, or a dict of columns by arm.
         losses: the same, where lower is better. Give one of the two.
         arms: names for the arms. A data frame's columns name them already.
         reward_range: the lowest and highest possible value, or None for no range.
@@ -60,17 +60,21 @@ class Table(_Payoffs):
     def __init__(
         self,
         *,
-        rewards: ArrayLike | None = None,
-        losses: ArrayLike | None = None,
+        rewards: ArrayLike | Mapping[Any, ArrayLike] | None = None,
+        losses: ArrayLike | Mapping[Any, ArrayLike] | None = None,
         arms: Names = None,
         reward_range: tuple[float, float] | None = (0, 1),
         contexts: Any = None,
     ) -> None:
         given = self._declare(rewards, losses, reward_range)
-        values = finite_array(given, self._kind, (None, None))
+        names: Names
+        if isinstance(given, Mapping):
+            names, values = given, finite_array(list(given.values()), self._kind, (None, None)).T
+        else:
+            names = getattr(given, "columns", None)
+            values = finite_array(given, self._kind, (None, None))
         self.length = whole(len(values), "The number of rows")
-        names = getattr(given, "columns", None) if arms is None else arms
-        self.arms = named_arms(names, values.shape[1])
+        self.arms = named_arms(names if arms is None else arms, values.shape[1])
         self._losses = self._unit_losses(values, self._kind)
         self._contexts = None if contexts is None else read_contexts(contexts, self.arms)
         if self._contexts is not None:

@@ -108,7 +108,7 @@ class Simulation(Report):
         return iter(self.results)
 
     def __getitem__(self, algorithm: int | str) -> Outcome:
-        if isinstance(algorithm, int):
+        if isinstance(algorithm, int | np.integer):
             return self.results[algorithm]
         by_name = {outcome.algorithm: outcome for outcome in self}
         if algorithm not in by_name:

@@ -153,7 +153,8 @@ class HiddenCoin(NamedTuple):
 
 
 def _means_and_arms(means: Any, arms: Names) -> tuple[Floats, tuple[Hashable, ...]]:
-    if isinstance(means, Mapping):
-        means, arms = list(means.values()), list(means)
+    if hasattr(means, "items"):  # a dict, or a pandas series
+        arms = list(means.keys()) if arms is None else arms
+        means = [mean for _, mean in means.items()]
     values = finite_array(means, "means", (None,)).copy()
     return values, named_arms(arms, len(values))
