@@ -131,6 +131,11 @@ def test_an_adversary_sees_the_plays_before_each_round():
     assert seen[-1].count(0) <= outcome.mean == outcome.pulls[0] <= seen[-1].count(0) + 1
 
 
+def test_an_adversary_refuses_more_plays_than_fit_in_memory():
+    with pytest.raises(ValueError, match="shown every play"):
+        rl.simulate("uniform", rl.Adversary(2, losses=lambda plays: [0, 1]), rounds=10**11)
+
+
 def test_regret_is_in_the_units_of_the_rewards():
     wide = rl.Table(rewards=110 - 100 * LOSSES, reward_range=(10, 110))
     scaled, unit = rl.simulate(rl.Exp3(), wide, runs=5, seed=1)[0], on_table(rl.Exp3())

@@ -16,6 +16,8 @@ from regretless.simulation.environment import Environment, named_arms
 from regretless.simulation.features import Frame, frame, read_contexts, shown
 from regretless.simulation.steady import Names
 
+MOST_PLAYS = 10**8
+
 
 class _Payoffs(Environment):
     """Given either as rewards or as losses, in a declared range."""
@@ -141,6 +143,7 @@ class Adversary(_Payoffs):
             raise ValueError(f"{self._kind} must be a function of past plays. For data, use Table.")
 
     def start(self, rounds: int) -> "Opponent":
+        whole(rounds, "rounds, for an adversary that is shown every play,", high=MOST_PLAYS)
         return Opponent(self._respond, np.zeros(rounds, np.int64), np.zeros(len(self.arms)))
 
     def _respond(self, plays: Ints) -> Floats:

@@ -191,9 +191,9 @@ class Simulation(Report):
         return plot_regret(self.checkpoints, curves, self._title(), label, self.lower_bound, path)
 
     def _title(self) -> str:
-        rules = self.rules
+        rules, arms = self.rules, len(self.environment.arms)
         return (
-            f"{self.environment.name}, {len(self.environment.arms):,} arms: "
+            f"{self.environment.name}, {arms:,} arm{'s' * (arms > 1)}: "
             f"{self.runs:,} run{'s' * (self.runs > 1)} of {rules.rounds:,} rounds"
             + f", rewards {rules.delay:,} rounds late" * bool(rules.delay)
             + f", in batches of {rules.batch:,}" * (rules.batch > 1)
