@@ -106,7 +106,8 @@ class Packed(Generic[State]):
             return _array_type(part.dtype, len(shape), own, octets, width)
         if is_state(part):
             fields = tuple(self._describe(field) for field in part)
-            return _tuple_type(type(part), frozen_values(type(part)), fields)
+            cls: type = type(part)
+            return _tuple_type(cls, frozen_values(cls), fields)
         if part is None:
             return types.none
         if isinstance(part, bool | int | float | np.bool_ | np.integer | np.floating):
