@@ -76,3 +76,25 @@ def test_an_unreachable_cluster(run, small, tmp_path, monkeypatch):
 def test_the_command_names_the_file_and_line(command, tmp_path):
     (tmp_path / "s.toml").write_text("runs = 3\nrounds = ten\n")
     assert re.search("s.toml: .*line 2", command("study", "s.toml", "--out", "o", status=2).stderr)
+
+
+def test_an_edited_copy_of_the_file_is_never_replaced(run, small, tmp_path):
+    text = "rounds = 5\nruns = 70\nalgorithms = 'exp3'\nenvironments = { means = [0.1, 0.2] }\n"
+    file, copy = tmp_path / "s.toml", tmp_path / "out" / "study.toml"
+    file.write_text(text)
+    run(file)
+    copy.write_text(text + "# mine\n")
+    with pytest.raises(ValueError, match="has been edited"):
+        run(file)
+    run(copy)
+    assert copy.read_text() == text + "# mine\n"
+    run(small | {"algorithms": "exp3"})
+    assert not copy.exists()
+
+
+def test_an_input_among_the_tables_is_refused(run, small, tmp_path):
+    folder = run(small | {"algorithms": "exp3"}).folder
+    (folder / "tables").mkdir()
+    (file := folder / "tables" / "results.csv").write_text("arm,trials,successes\na,9,1\nb,9,2\n")
+    with pytest.raises(ValueError, match="where the study writes its tables"):
+        run(small | world(file=file))

@@ -124,3 +124,42 @@ def test_objects_stand_in_a_dict(run):
     [alone] = rl.simulate("exp3", world, rounds=50, runs=3, seed=0)
     assert run(design).results[0]["regret"] == alone.to_dict()["regret"]
     assert run(design).played == 0
+
+
+SCRIPT = """
+import functools
+class Payer:
+    def __init__(self, level):
+        self.level = level * {factor}
+    @functools.cache
+    def cached(self, plays):
+        return [self.level, 0]
+class Scaled:
+    def __init__(self, function, level):
+        functools.update_wrapper(self, function)
+        self.level = level
+    def __call__(self, plays):
+        return self.__wrapped__(self.level, plays)
+def pay(level, plays):
+    return [level, 0]
+ways = [lambda: 0, lambda: 1]
+ways.append(ways[{factor}])
+"""
+
+
+@pytest.mark.parametrize(
+    ("factor", "function"),
+    [
+        ("{}", "lambda plays: [Payer(1).level, 0]"),
+        ("{}", "lambda plays: [ways[2](), 0]"),
+        ("1", "Payer({}).cached"),
+        ("1", "Scaled(pay, {})"),
+        ("1", "functools.update_wrapper(functools.partial(pay, {}), pay)"),
+    ],
+)
+def test_a_change_in_a_constructor_or_a_wrapper_is_seen(factor, function):
+    def key_with(value):
+        exec(SCRIPT.format(factor=factor.format(value)), names := {"__name__": "__main__"})
+        return key_of(eval(function.format(value), names))
+
+    assert key_with(0) == key_with(0) != key_with(1)

@@ -196,3 +196,10 @@ def test_stored_pieces_of_version_1_still_open(tmp_path):
     assert store.missing("sample", 0, 5) == [(2, 3)]
     regret, chance, pulls = store.read("sample", 0, 2)
     assert (regret.tolist(), list(chance), list(pulls)) == ([[0, 0.5], [0.5, 1]], [3, 4], [3, 1])
+
+
+def test_a_sweep_over_tests_is_not_growth_in_arms(run, small):
+    columns = {"test": list("xxyyy"), "arm": list("ababc"), "trials": [9] * 5}
+    entry = {"file": columns | {"successes": [1, 2, 3, 4, 5]}, "test": ["x", "y"]}
+    study = run(small | {"algorithms": "exp3", "environments": entry})
+    assert {growth.over for growth in study.growths} == {"rounds of a run"}

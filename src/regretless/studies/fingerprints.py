@@ -1,5 +1,6 @@
 """Names for jobs that change whenever their numbers might, and are the same in every process."""
 
+import dataclasses
 import dis
 import functools
 import hashlib
@@ -7,7 +8,7 @@ import logging
 import pickle
 import secrets
 from collections.abc import Iterator
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from regretless.kernel.cache import source_digest
@@ -63,7 +64,7 @@ class _Walker(pickle.Pickler):
         super().__init__(SimpleNamespace(write=digest.update), protocol=5)
         self.fast = True  # no memo, which would tell equal objects from identical ones
         self.modules: set[str] = set()
-        self._seen: dict[int, Any] = {}
+        self._seen: dict[int, tuple[int, Any]] = {}
 
     def persistent_id(self, value: Any) -> Any:
         if type(value) in PLAIN:
@@ -82,7 +83,11 @@ class _Walker(pickle.Pickler):
                 return [value.fget]
             case functools.cached_property():
                 return [value.func]
-        return [value.__wrapped__] if hasattr(value, "__wrapped__") else None
+            case MethodType() | functools.partial():
+                return None  # what they wrap would leave out what they are bound to
+        if hasattr(value, "__wrapped__") and not self._is_walked(type(value).__module__):
+            return [value.__wrapped__]
+        return None
 
     def _is_walked(self, module: str) -> bool:
         if is_known(module):
@@ -92,13 +97,16 @@ class _Walker(pickle.Pickler):
 
     def _definition(self, value: type | FunctionType) -> list[Any]:
         parts: list[Any] = [value.__module__, value.__qualname__]
-        if is_our_code(value) or id(value) in self._seen:
+        if is_our_code(value):
             return parts
-        self._seen[id(value)] = value
+        if id(value) in self._seen:
+            return [self._seen[id(value)][0]]  # by its number, since names may be shared
+        self._seen[id(value)] = len(self._seen), value
         if not self._is_walked(str(value.__module__)):
             return parts
         if isinstance(value, type):
-            return [*parts, value.__bases__, sorted(filter(_is_written, vars(value).items()))]
+            written = (member for member in vars(value).items() if _is_written(value, *member))
+            return [*parts, value.__bases__, sorted(written)]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         codes = list(_codes(value.__code__))
         names = sorted({name for code in codes for name in code.co_names})
@@ -112,11 +120,11 @@ class _Walker(pickle.Pickler):
         return [*parts, value.__code__, value.__defaults__, value.__kwdefaults__, closure, read]
 
 
-def _is_written(member: tuple[str, Any]) -> bool:
+def _is_written(cls: type, name: str, value: Any) -> bool:
     """Whether a class has this member from its author, and not from Python."""
-    name, value = member
     if name.startswith("__") and name.endswith("__"):
-        return isinstance(value, FunctionType) and name not in GENERATED
+        is_generated = name in GENERATED and dataclasses.is_dataclass(cls)
+        return isinstance(value, FunctionType) and not is_generated
     return name != "_abc_impl"
 
 

@@ -28,6 +28,15 @@ class Folder:
         nearest = next(folder for folder in (self.path, *self.path.parents) if folder.exists())
         if not nearest.is_dir():
             raise ValueError(f"out: {nearest} is a file. Name a new or empty folder.")
+        earlier = self._earlier_record()
+        if self._copy() not in (None, self._text, earlier.get("design")):
+            raise ValueError(
+                f"out: {self.path / COPY} has been edited, and would be replaced. Run that file, "
+                "or move it out of the folder."
+            )
+        for source in design.inputs:
+            if source.resolve().parent == (self.path / "tables").resolve():
+                raise ValueError(f"out: {source} lies where the study writes its tables. Move it.")
         self.record: dict[str, Any] = {
             "format": FORMAT,
             "version": VERSION,
@@ -40,14 +49,16 @@ class Folder:
                 **{name: _version(name) for name in PACKAGES},
                 "source": source_digest(),
             },
-            "outputs": self._earlier_outputs(),
+            "outputs": earlier.get("outputs", []),
         }
 
     def open(self) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
+        if is_stale := self._copy() != self._text:
+            (self.path / COPY).unlink(missing_ok=True)  # first, or a kill would leave it "edited"
         self._save_record()
         self.pieces.mkdir(exist_ok=True)
-        if self._text is not None:
+        if is_stale and self._text is not None:
             write_text(self.path / COPY, self._text)
 
     def output(self, kind: str, name: str) -> Path:
@@ -68,17 +79,17 @@ class Folder:
     def _save_record(self) -> None:
         write_text(self.path / RECORD, json.dumps(self.record, indent=2) + "\n")
 
-    def _earlier_outputs(self) -> Any:
+    def _copy(self) -> str | None:
+        path = self.path / COPY
+        return path.read_bytes().decode("utf-8-sig", "replace") if path.exists() else None
+
+    def _earlier_record(self) -> Any:
         names = sorted(path.name for path in self.path.glob("[!.]*"))
         if not names:
-            return []
+            return {}
         try:
             record = json.loads((self.path / RECORD).read_bytes())
-            is_ours, version, outputs = (
-                record["format"] == FORMAT,
-                record["version"],
-                record["outputs"],
-            )
+            is_ours, version = record["format"] == FORMAT, record["version"]
         except (OSError, ValueError, LookupError, TypeError):
             is_ours = False
         if not is_ours:
@@ -91,7 +102,7 @@ class Folder:
                 f"out: {self.path} holds a study of format version {version!r}, and this release "
                 f"reads version {VERSION}. Upgrade regretless."
             )
-        return outputs
+        return record
 
 
 def write_text(path: Path, text: str) -> None:

@@ -39,7 +39,8 @@ class Sweep(NamedTuple):
         steps = next(iter(self.lines.values()))
         if self.family is None and self.setting == "rounds":
             return "rounds" if all(step.value != "traffic" for step in steps) else None
-        is_arms = self.family is None and len({step.arms for step in steps}) == len(steps)
+        is_one_world = self.family is None and self.setting != "test"  # tests are unrelated
+        is_arms = is_one_world and len({step.arms for step in steps}) == len(steps)
         return "arms" if is_arms else None
 
     def sizes(self, steps: list[Step]) -> list[float]:

@@ -104,7 +104,7 @@ def _maker(entry: dict[str, Any], other_keys: Iterable[str]) -> Any:
 def _read(sheet: Sheet, options: dict[str, Any]) -> Worlds:
     for key in options.keys() & {"arm_column", "trials", "successes", "test_column", "date"}:
         text(options[key], key)
-    for key in options.keys() & {"arms", "ratings"}:
+    for key in options.keys() & {"arms", "ratings", "features"}:
         options[key] = [text(name, key) for name in entries(options[key], key)]
     if options.get("reward_range") == "none":
         options["reward_range"] = None
