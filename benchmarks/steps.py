@@ -8,7 +8,7 @@ from harness import Row, rivals
 import regretless as rl
 
 ROUNDS, ARMS, FEATURES = 10_000, 10, 20
-REPEATS, SEEDS = 3, 10
+REPEATS, SEEDS, TURNS = 3, 10, 3
 ALGORITHMS = {
     "exp3": rl.Exp3(),
     "ucb1": rl.Ucb1(),
@@ -56,11 +56,16 @@ def measure():
     steps = [row for row in rivals("step") if row["algorithm"] != "hedge"]
     fastest = min(steps, key=lambda row: row["value"])
     name = f"{fastest['rival']} {fastest['algorithm']}"
-    for work, algorithm in ALGORITHMS.items():
-        cost, regret = time_ours(algorithm)
-        target = None if work == "thompson" else 2
+    # A shared host's speed drifts, so both sides are timed in turn, and each keeps its best.
+    theirs, ours = [fastest["value"]], {work: [] for work in ALGORITHMS}
+    for _ in range(TURNS):
+        for work, algorithm in ALGORITHMS.items():
+            ours[work].append(time_ours(algorithm))
+        theirs.append(rivals("step", fastest["algorithm"], only=fastest["rival"])[0]["value"])
+    for work, timings in ours.items():
+        (cost, regret), target = min(timings), None if work == "thompson" else 2
         quality = f"regret {regret:,.0f}; theirs {fastest['quality']:,.0f}"
-        yield Row(f"{work}, one step", "us", cost, name, fastest["value"], target, quality)
+        yield Row(f"{work}, one step", "us", cost, name, min(theirs), target, quality)
 
     linear = rivals("linear")
     fastest = min(linear, key=lambda row: row["value"])
