@@ -8,7 +8,7 @@ from harness import Row, rivals, seconds
 import regretless as rl
 
 ROUNDS = 10_000
-PATIENCE = 120  # seconds; JAX unrolls its loops over arms, and may compile for many minutes
+PATIENCE = 60  # seconds; JAX unrolls its loops over arms, and compiling 1,000 can exhaust memory
 TARGETS = {10: 3, 100: 5, 1000: 10}
 # The rivals' Tsallis-INF uses the reduced-variance estimator.
 ALGORITHMS = {
@@ -35,14 +35,14 @@ def fastest_rival(name: str, arms: int) -> dict:
     rows = rivals("simulate", name, arms, only="numpy")
     try:
         rows += rivals("simulate", name, arms, only="jax", patience=PATIENCE)
-    except subprocess.TimeoutExpired:
-        rows[0]["rival"] += " (JAX timed out)"
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        rows[0]["rival"] += " (JAX did not finish)"
     return min(rows, key=lambda row: row["value"])
 
 
 def measure():
-    for name, algorithm in ALGORITHMS.items():
-        for arms, target in TARGETS.items():
+    for arms, target in TARGETS.items():
+        for name, algorithm in ALGORITHMS.items():
             rival = fastest_rival(name, arms)
             cost, regret = time_ours(algorithm, arms, runs=1024 if arms < 1000 else 256)
             quality = f"regret {regret:,.0f}; theirs {rival['quality']:,.0f}"
