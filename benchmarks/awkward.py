@@ -11,9 +11,10 @@ import regretless as rl
 
 RNG = np.random.default_rng(7)
 PEAK = """
-import resource, regretless as rl
+import pathlib, regretless as rl
 rl.simulate(["exp3", "tsallis-inf"], rl.Bernoulli([0.1, 0.2, 0.3]), rounds=10**6, runs=1000)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+# Not ru_maxrss, which starts from the peak of the process that spawned this one.
+print(int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024)
 """
 
 

@@ -65,11 +65,11 @@ def measure():
     for work, timings in ours.items():
         (cost, regret), target = min(timings), None if work == "thompson" else 2
         quality = f"regret {regret:,.0f}; theirs {fastest['quality']:,.0f}"
-        yield Row(f"{work}, one step", "us", cost, name, min(theirs), target, quality)
+        yield Row(f"{work}, one step", "µs", cost, name, min(theirs), target, quality)
 
     linear = rivals("linear")
     fastest = min(linear, key=lambda row: row["value"])
     cost, regret = time_ours(rl.LinUcb(intercept=False), planes, reward_range=None)
     quality = f"regret {regret:,.0f}; the best library's {min(r['quality'] for r in linear):,.0f}"
     work = f"lin-ucb, one step, {FEATURES} features"
-    yield Row(work, "us", cost, fastest["rival"], fastest["value"], 2, quality)
+    yield Row(work, "µs", cost, fastest["rival"], fastest["value"], 2, quality)
